@@ -1,0 +1,54 @@
+"""How a job is timed beside its peer: wall time, warm, the median of alternating runs."""
+
+import statistics
+import subprocess
+import sys
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+SECONDS_A_JOB = 4.0
+
+
+@dataclass(frozen=True)
+class Job:
+    """One row of the table. A suite is a module whose `jobs(scratch)` yields them.
+
+    `agree(ours, theirs)` asserts that the answers match. A peer too slow to run whole does
+    `peer_share` of the work, and its time is scaled up. `target` is the speed-up aimed at.
+    """
+
+    name: str
+    ours: Callable[[], object]
+    peer_name: str = ""
+    peer: Callable[[], object] | None = None
+    target: float | None = None
+    agree: Callable[[object, object], None] | None = None
+    peer_share: float = 1.0
+
+
+def command(*arguments):
+    """A job that runs the steadfit command in a new process."""
+    return process(Path(sys.executable).with_name("steadfit"), *arguments)
+
+
+def process(*arguments):
+    return lambda: subprocess.run(list(map(str, arguments)), check=True, capture_output=True).stdout
+
+
+def measure(job):
+    """Median seconds of ours and of the peer (None without one)."""
+    runs = [job.ours] if job.peer is None else [job.ours, job.peer]
+    answers = [run() for run in runs]
+    if job.agree is not None:
+        job.agree(*answers)
+    del answers
+    times = [[] for _ in runs]
+    while len(times[0]) < 3 or (len(times[0]) < 15 and sum(map(sum, times)) < SECONDS_A_JOB):
+        for run, taken in zip(runs, times, strict=True):
+            start = time.perf_counter()
+            run()
+            taken.append(time.perf_counter() - start)
+    ours, *peer = map(statistics.median, times)
+    return ours, peer[0] / job.peer_share if peer else None

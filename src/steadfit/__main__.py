@@ -1,0 +1,3 @@
+from steadfit.cli.app import main
+
+main()

@@ -1,0 +1,1 @@
+"""What every method shares: errors, input checks, results, compilation and parallel blocks."""

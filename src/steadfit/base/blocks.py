@@ -1,0 +1,161 @@
+"""The block map: the one way to run work in parallel, on threads or on a Dask cluster."""
+
+import contextlib
+import functools
+import os
+import threading
+from collections import deque
+from collections.abc import Callable, Generator, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import dataclass, replace
+from typing import Any, TypeVar
+
+import numpy as np
+
+from steadfit.base import cluster
+from steadfit.base.errors import InputError
+from steadfit.base.matrix import ALL, Matrix, in_memory, portable, read, spans
+
+T = TypeVar("T")
+Progress = Callable[[int, int], None]
+"""Called as progress(done, total), on the calling thread."""
+
+
+@dataclass(frozen=True)
+class Pool:
+    """Where blocks run: on `n_jobs` threads (None: all cores), or on a Dask client's workers.
+
+    Callers cut blocks by the size of the problem alone, and results come back in order, so that
+    no answer depends on the pool. A block should take well under a second, which is how long
+    Ctrl-C waits. For a cluster, the function must pickle: a module's function or a partial of one.
+    """
+
+    n_jobs: int | None = None
+    client: Any = None
+    progress: Progress | None = None
+
+    def __post_init__(self) -> None:
+        whole = isinstance(self.n_jobs, int | np.integer)
+        if self.n_jobs is not None and not (whole and (self.n_jobs > 0 or self.n_jobs == -1)):
+            raise InputError(f"n_jobs must be 1 or more, or None for all cores: {self.n_jobs!r}.")
+
+    @property
+    def threads(self) -> int:
+        if self.n_jobs is not None and self.n_jobs > 0:
+            return self.n_jobs
+        affinity = getattr(os, "sched_getaffinity", None)
+        return len(affinity(0)) if affinity else os.cpu_count() or 1
+
+    def stage(self, index: int, count: int) -> "Pool":
+        """This pool for stage `index` of `count`, reporting progress through the whole."""
+        report = self.progress
+        if report is None:
+            return self
+        return replace(self, progress=lambda done, of: report(index * of + done, count * of))
+
+    def map(
+        self, function: Callable[[Any], T], blocks: Sequence, combine: Callable | None = None
+    ) -> Any:
+        """[function(block) for block in blocks], or those folded in order by `combine`."""
+        if self.client is not None:
+            results = cluster.run(self.client, function, blocks)
+        else:
+            results = _on_threads(function, blocks, self.threads)
+        with contextlib.closing(results):
+            reported = self._reporting(results, len(blocks))
+            return list(reported) if combine is None else functools.reduce(combine, reported)
+
+    def map_matrix(
+        self,
+        function: Callable[..., T],
+        matrix: Matrix,
+        *beside: np.ndarray,
+        axis: int,
+        size: int,
+        combine: Callable | None = None,
+    ) -> Any:
+        """function(part, *parts of beside) for each `size` rows (axis 0) or columns (axis 1).
+
+        Each array `beside` has one entry, along its first axis, for each such row or column.
+        Whoever runs a block reads it, so a matrix on disk is never in memory whole.
+        """
+        pool = self if self.client is not None else replace(self, client=cluster.client_of(matrix))
+        remote = pool.client is not None
+        cut_first = remote and (in_memory(matrix) or cluster.is_dask_array(matrix))
+        source = portable(matrix) if remote else matrix
+        blocks = []
+        for span in spans(matrix.shape[axis], size):
+            key = (span, ALL) if axis == 0 else (ALL, span)
+            where = (matrix[key], ALL, ALL) if cut_first else (source, *key)
+            blocks.append((where, [array[span] for array in beside]))
+        return pool.map(functools.partial(_read_and_call, function), blocks, combine)
+
+    def _reporting(self, results: Iterator[T], total: int) -> Iterator[T]:
+        for done, result in enumerate(results, start=1):
+            if self.progress is not None:
+                self.progress(done, total)
+            yield result
+
+
+def _read_and_call(function: Callable[..., T], block: tuple) -> T:
+    where, beside = block
+    return function(read(*where), *beside)
+
+
+def _on_threads(
+    function: Callable[[Any], T], blocks: Sequence, threads: int
+) -> Generator[T, None, None]:
+    if len(blocks) < 2:
+        yield from map(function, blocks)
+        return
+    with _single_threaded_blas:
+        if threads == 1:
+            yield from map(function, blocks)
+            return
+        executor = ThreadPoolExecutor(threads)  # one a call, so that a fork inherits no threads
+        running: deque[Future[T]] = deque()
+        try:
+            for block in blocks:
+                running.append(executor.submit(function, block))
+                if len(running) > 3 * threads:
+                    yield running.popleft().result()
+            while running:
+                yield running.popleft().result()
+        finally:
+            executor.shutdown(cancel_futures=True)
+
+
+class _SingleThreadedBlas:
+    """Holds BLAS to one thread while any pool runs. The limit is process-wide, so count users."""
+
+    def __init__(self) -> None:
+        self.reset()
+
+    def reset(self) -> None:
+        self._lock = threading.Lock()
+        self._users = 0
+
+    def __enter__(self) -> None:
+        with self._lock:
+            if self._users == 0:
+                self._limit = _blas_libraries().limit(limits=1)
+            self._users += 1
+
+    def __exit__(self, *error: object) -> None:
+        with self._lock:
+            self._users -= 1
+            if self._users == 0:
+                self._limit.restore_original_limits()
+
+
+@functools.cache
+def _blas_libraries() -> Any:
+    import scipy.linalg  # noqa: F401  SciPy has a BLAS of its own, which must be loaded to be found
+    from threadpoolctl import ThreadpoolController
+
+    return ThreadpoolController().select(user_api="blas")
+
+
+_single_threaded_blas = _SingleThreadedBlas()
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_single_threaded_blas.reset)

@@ -1,0 +1,83 @@
+"""One column of a user's table, as numbers or as labels."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from steadfit.base.errors import InputError
+from steadfit.base.names import fold
+
+MISSING_TEXT = ("", ".", "NA", "N/A", "n/a", "NaN", "nan", "#N/A", "NULL", "null")
+
+
+def row_label(index: pd.Index | None, position: int) -> str:
+    """A row as its user knows it: by name, or counted from 1 below the header."""
+    if index is None or isinstance(index, pd.RangeIndex):
+        return f"row {position + 1}"
+    return f"row {position + 1} ('{index[position]}')"
+
+
+def as_series(values: Any, name: str) -> pd.Series:
+    """A vector, or a table of one column, as a Series."""
+    if isinstance(values, pd.DataFrame) and values.shape[1] == 1:
+        values = values.iloc[:, 0]
+    if isinstance(values, pd.Series):
+        return values if values.name is not None else values.rename(name)
+    if isinstance(values, pd.Categorical | pd.Index):
+        return pd.Series(values, name=name)
+    array = np.asarray(values, dtype=None if hasattr(values, "dtype") else object)
+    if array.ndim == 2 and array.shape[1] == 1:
+        array = array[:, 0]
+    if array.ndim != 1:
+        raise InputError(f"{name} must be one column of values, but has shape {array.shape}.")
+    return pd.Series(array, name=name, copy=False).infer_objects()
+
+
+def is_missing(column: pd.Series) -> np.ndarray:
+    missing = column.isna().to_numpy()
+    if column.dtype.kind in "biuf":
+        return missing
+    return missing | column.astype(str).str.strip().isin(MISSING_TEXT).to_numpy()
+
+
+def parse_numbers(column: pd.Series) -> tuple[np.ndarray, np.ndarray]:
+    """The column as float64, and which cells hold something that is no number (NaN there)."""
+    if column.dtype.kind in "biuf":
+        return column.to_numpy(dtype=float, na_value=np.nan), np.zeros(len(column), bool)
+    text = column.astype(str).str.strip().str.replace("−", "-")
+    readable = pd.to_numeric(text, errors="coerce").notna().to_numpy()
+    values = np.full(len(column), np.nan)
+    values[readable] = text.to_numpy(dtype=object)[readable].astype(float)  # correctly rounded
+    return values, ~readable & ~is_missing(column)
+
+
+def as_numbers(column: pd.Series) -> np.ndarray:
+    """The column as float64, with NaN where missing. Text in it is refused by row."""
+    values, is_text = parse_numbers(column)
+    if is_text.any():
+        row = int(is_text.argmax())
+        raise InputError(
+            f"Column '{column.name}', {row_label(column.index, row)}: '{column.iloc[row]}' is not "
+            "a number. Correct the cell, or leave it empty if the value is missing."
+        )
+    return values
+
+
+def as_labels(column: pd.Series) -> tuple[np.ndarray, list[Any]]:
+    """Codes (−1 where missing) and the sorted distinct labels.
+
+    Labels that differ only in spaces or letter case are one label, in its commonest spelling.
+    """
+    if column.dtype.kind in "biuf":
+        codes, numbers = pd.factorize(column, sort=True)
+        return codes, numbers.tolist()
+    codes, spellings = pd.factorize(column.astype(object).mask(is_missing(column)))
+    uses = np.bincount(codes[codes >= 0], minlength=len(spellings))
+    chosen: dict[str, Any] = {}
+    for spelling in spellings[np.argsort(-uses, kind="stable")]:
+        chosen.setdefault(fold(spelling), spelling.strip() if type(spelling) is str else spelling)
+    textual = any(isinstance(label, str) for label in chosen.values())
+    labels = sorted(chosen.values(), key=str if textual else None)
+    place = {fold(label): code for code, label in enumerate(labels)}
+    return np.array([*(place[fold(each)] for each in spellings), -1])[codes], labels

@@ -1,0 +1,1 @@
+"""The steadfit command: one module a command."""

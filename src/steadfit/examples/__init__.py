@@ -1,0 +1,1 @@
+"""Seeded generators: the demo's data and the simulation designs."""

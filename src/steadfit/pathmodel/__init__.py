@@ -1,0 +1,1 @@
+"""PLS path models, by least squares and by quantile regression."""

@@ -1,0 +1,1 @@
+"""Find the few features that separate classes."""

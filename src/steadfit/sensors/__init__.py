@@ -1,0 +1,1 @@
+"""Sensor streams to one row of indicators a subject."""

@@ -1,0 +1,1 @@
+"""Linear estimators and their risk, from least squares to minimax."""
