@@ -20,6 +20,10 @@ class Result(ABC):
     title: ClassVar[str]
     captions: ClassVar[dict[str, str]] = {}
     """A sentence or two under each table's name: what it holds and how to read it."""
+    matrices: ClassVar[tuple[str, ...]] = ()
+    """The tables whose column headers are users' names, to be shown as they are."""
+    per_row: ClassVar[tuple[str, ...]] = ()
+    """The tables about single rows or subjects, which a saved model leaves out."""
 
     settings: dict[str, Any] = field(default_factory=dict)
     notes: tuple[str, ...] = ()
