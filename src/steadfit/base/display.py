@@ -2,6 +2,7 @@
 
 import html
 import math
+import re
 import textwrap
 from collections.abc import Sequence
 
@@ -10,6 +11,17 @@ import pandas as pd
 from rich.cells import cell_len
 
 SUMMARY_ROWS = 20
+
+_UNPRINTABLE = re.compile("[\x00-\x08\x0e-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff\x0b\x0c]")
+
+
+def printable(text: str) -> str:
+    """The text with '�' for each control character, which XML forbids and terminals obey."""
+    return _UNPRINTABLE.sub("\ufffd", text)
+
+
+def one_line(name: object) -> str:
+    return printable(re.sub(r"[\t\n\r\v\f]+", " ", str(name)))
 
 
 def is_probability(column: str) -> bool:

@@ -1,0 +1,45 @@
+"""Figures of any result. Those of `steadfit.PACKAGE` are in `report.figures.PACKAGE`."""
+
+import importlib
+import importlib.util
+from typing import TYPE_CHECKING
+
+from steadfit.base.errors import InputError, check_choice
+from steadfit.base.result import Result
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+    from steadfit.report.style import Chart
+
+
+def plot(result: Result, kind: str | None = None) -> "Figure":
+    """One of the result's figures: the main one, or the one named by `kind`."""
+    return chart(result, kind).figure()
+
+
+def charts(result: Result) -> dict[str, "Chart"]:
+    """The result's figures by name, not yet drawn, the main one first."""
+    check_result(result)
+    for ancestor in type(result).__mro__:
+        root, package, *_ = [*ancestor.__module__.split("."), ""]
+        module = f"steadfit.report.figures.{package}"
+        if root == "steadfit" and importlib.util.find_spec(module):
+            return importlib.import_module(module).charts(result)
+    return {}
+
+
+def chart(result: Result, kind: str | None = None) -> "Chart":
+    found = charts(result)
+    if not found:
+        raise InputError(f"This result ({result.title}) has tables but no figure.")
+    kind = next(iter(found)) if kind is None else kind
+    check_choice("kind of figure", kind, list(found))
+    return found[kind]
+
+
+def check_result(result: object) -> None:
+    if not isinstance(result, Result):
+        raise InputError(
+            f"Expected the result of a steadfit analysis, not a {type(result).__name__}."
+        )

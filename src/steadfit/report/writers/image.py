@@ -1,0 +1,37 @@
+"""Figures as SVG, PNG and PDF."""
+
+import io
+from collections.abc import Sequence
+from pathlib import Path
+
+from matplotlib.backends.backend_pdf import PdfPages
+
+from steadfit.base.result import Result
+from steadfit.report.canvas import StyledFigure, styled
+from steadfit.report.plot import chart, charts
+from steadfit.report.writers import part_named
+
+
+def render(result: Result, name: Path) -> bytes:
+    every, suffix = charts(result), name.suffix.lower()
+    kind = part_named(name, every)
+    if suffix == ".pdf" and kind is None and every:
+        return _pdf([each.figure() for each in every.values()])
+    return encode(chart(result, kind).figure(), suffix)
+
+
+def encode(figure: StyledFigure, suffix: str) -> bytes:
+    if suffix == ".pdf":
+        return _pdf([figure])
+    return figure.png() if suffix == ".png" else figure.svg().encode()
+
+
+def _pdf(figures: Sequence[StyledFigure]) -> bytes:
+    """One page a figure. Fonts are embedded once for the file, so the pages share their list."""
+    families = tuple(dict.fromkeys(name for figure in figures for name in figure.families))
+    written = io.BytesIO()
+    with styled(families), PdfPages(written, metadata={"CreationDate": None}) as pages:
+        for figure in figures:
+            figure.families = families
+            pages.savefig(figure)
+    return written.getvalue()
