@@ -1,13 +1,16 @@
 """A file as a DataFrame."""
 
-from collections.abc import Sequence
-from pathlib import Path
+from typing import Any
 
+import numpy as np
 import pandas as pd
 
-from steadfit.base.columns import MISSING_TEXT
-from steadfit.base.errors import InputError
+from steadfit.base.columns import row_label
 from steadfit.base.files import PathLike
+from steadfit.io.formats import read_grid
+from steadfit.io.grid import Grid
+from steadfit.io.numerals import as_mask
+from steadfit.io.source import Source, local_path, reading
 
 
 def read_table(
@@ -15,18 +18,34 @@ def read_table(
     *,
     encoding: str | None = None,
     decimal: str | None = None,
-    sheet: str | None = None,
+    sheet: str | int | None = None,
     header_row: int | None = None,
-    missing: Sequence[object] | None = None,
+    missing: Any = None,
 ) -> pd.DataFrame:
-    path = Path(path)
-    if not path.is_file():
-        raise InputError(f"Cannot read '{path}': there is no such file.")
-    codes = [*MISSING_TEXT, *map(str, missing or ())]
-    table = pd.read_csv(
-        path, encoding=encoding, decimal=decimal or ".", na_values=codes, low_memory=False
-    )
-    if table.columns[0] == "Unnamed: 0":
-        table = table.set_index("Unnamed: 0").rename_axis(None)
-    table.attrs["notes"] = (f"Read {path.name}: {len(table)} rows, {table.shape[1]} columns.",)
+    """Read text, Excel, SPSS, Stata, Parquet or an array. Row names become the index.
+
+    Every option is worked out from the file if not given. `sheet` is a name, or a number from 1.
+    `header_row` counts lines from 1, and is 0 for no header. `missing` is a code, or several, that
+    means missing. `table.attrs["notes"]` says what was read and what was decided.
+    """
+    source = Source(local_path(path), encoding, decimal, sheet, header_row, missing)
+    grid = read_grid(source).with_distinct_names()
+    with reading(source.path):
+        table = grid.frame()
+    table.attrs["notes"] = (*grid.notes(), *_spoiled_columns(grid)[:3])
     return table
+
+
+def _spoiled_columns(grid: Grid) -> list[str]:
+    """A word on number columns that hold some text. Using one is an error; having one is not."""
+    notes = []
+    for j, cells in list(grid.others.items())[:100]:
+        absent = np.isnan(grid.numbers[:, j])
+        is_text = absent & as_mask(cells.is_valid().combine_chunks())
+        if is_text.any() and not absent.all():
+            row = int(is_text.argmax())
+            notes.append(
+                f"Column '{grid.name(j)}' is text, because {row_label(grid.rows, row)} holds "
+                f"'{cells[row].as_py()}'."
+            )
+    return notes

@@ -1,21 +1,114 @@
-"""Bytes to text."""
+"""Bytes to text: unpacked, decoded, and with every line end made a newline."""
 
+import contextlib
+import importlib
+import io
+import unicodedata
+import zipfile
+from collections.abc import Iterator
 from pathlib import Path
+from typing import IO, Any
 
 import charset_normalizer
 
-from steadfit.base.errors import InputError
+from steadfit.base.errors import InputError, listing
 from steadfit.base.files import PathLike
+from steadfit.io import limits
+from steadfit.io.source import Source, local_path, reading
 
-ENCODINGS = ["ascii", "utf_8", "utf_16", "gb18030", "big5", "cp1252"]
+ENCODINGS = {
+    "ascii": "UTF-8",
+    "utf_8": "UTF-8",
+    "utf_16": "UTF-16",
+    "gb18030": "GB18030",
+    "big5": "Big5",
+    "cp1252": "Windows-1252",
+}
+SAMPLE_BYTES = 4_000_000
+_UNPACKERS = {b"\x1f\x8b": "gzip", b"BZh91AY": "bz2", b"\xfd7zXZ": "lzma"}
 
 
 def read_text(path: PathLike, encoding: str | None = None) -> str:
     """A small text file, such as a model."""
-    try:
-        data = Path(path).read_bytes()
-    except OSError as error:
-        raise InputError(f"Cannot read '{path}': {error.strerror}.") from error
-    if encoding:
-        return data.decode(encoding)
-    return str(charset_normalizer.from_bytes(data, cp_isolation=ENCODINGS).best())
+    source = Source(local_path(path), encoding)
+    with open_text(source.path, find_encoding(source)) as stream:
+        text = stream.read(limits.MOST_SMALL_TEXT_BYTES + 1)
+    limits.check_limit(
+        source.path, len(text), limits.MOST_SMALL_TEXT_BYTES, "characters", "Is it the right file?"
+    )
+    return text.removeprefix("\ufeff")
+
+
+def find_encoding(source: Source) -> str:
+    if source.encoding is not None:
+        return source.encoding
+    with _open_bytes(source.path) as (stream, _), reading(source.path, "a packed file"):
+        sample = stream.read(SAMPLE_BYTES)
+    if len(sample) == SAMPLE_BYTES:
+        # Either side of these bytes is between characters; UTF-16 needs the even side.
+        end = max(map(sample.rfind, b"\n\r,;\t")) + 1 or len(sample)
+        sample = sample[: end - end % 2]
+    best = charset_normalizer.from_bytes(sample, cp_isolation=list(ENCODINGS), threshold=1).best()
+    if best is None:
+        raise InputError(
+            f"'{source.path.name}' is not text in UTF-8, UTF-16, GBK, Big5 or Windows-1252. If it "
+            "is text, name its encoding with --encoding."
+        )
+    return ENCODINGS.get(best.encoding, best.encoding)
+
+
+class TextStream:
+    """Reads text within the limits. Accents come composed, however they were stored."""
+
+    def __init__(self, path: Path, text: IO[str], packed: IO[bytes] | None = None) -> None:
+        self._path, self._text, self._packed = path, text, packed
+        self._characters = 0
+
+    def read(self, size: int) -> str:
+        return self._checked(self._text.read, size)
+
+    def readline(self) -> str:
+        most, step, parts = limits.MOST_LINE_CHARACTERS, 1 << 22, []
+        while part := self._checked(self._text.readline, step):
+            parts.append(part)
+            if part.endswith("\n"):
+                break
+            limits.check_limit(self._path, len(parts) * step, most, "characters in a line")
+        return "".join(parts)
+
+    def _checked(self, read: Any, size: int) -> str:
+        with reading(self._path, "a packed file"):
+            text = read(size)
+        self._characters += len(text)
+        if self._packed is not None:
+            limits.check_expansion(self._path, self._packed.tell(), self._characters)
+        return text if text.isascii() else unicodedata.normalize("NFC", text)
+
+
+@contextlib.contextmanager
+def open_text(path: Path, encoding: str) -> Iterator[TextStream]:
+    with _open_bytes(path) as (stream, file), io.TextIOWrapper(stream, encoding) as text:
+        yield TextStream(path, text, None if stream is file else file)
+
+
+@contextlib.contextmanager
+def _open_bytes(path: Path) -> Iterator[tuple[IO[bytes], IO[bytes]]]:
+    """The unpacked contents, and the file itself."""
+    with contextlib.ExitStack() as stack:
+        with reading(path, "a packed file"):
+            stream = file = stack.enter_context(path.open("rb"))
+            start = file.peek(8)
+            for magic, module in _UNPACKERS.items():
+                if start.startswith(magic):
+                    stream = stack.enter_context(importlib.import_module(module).open(file))
+            if start.startswith(b"PK\x03\x04"):
+                archive = stack.enter_context(zipfile.ZipFile(file))
+                stream = stack.enter_context(archive.open(_only_member(path, archive)))
+        yield stream, file
+
+
+def _only_member(path: Path, archive: zipfile.ZipFile) -> str:
+    names = [name for name in archive.namelist() if name[-1] != "/" and "__MACOSX" not in name]
+    if len(names) != 1:
+        raise InputError(f"'{path.name}' holds {listing(names)}. Unpack it, and name one file.")
+    return names[0]

@@ -1,0 +1,254 @@
+"""A table of delimited text, read a block of lines at a time."""
+
+import contextlib
+import functools
+import os
+from collections import deque
+from collections.abc import Callable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import AbstractContextManager
+from dataclasses import dataclass, replace
+from itertools import chain, islice
+from typing import TypeVar
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from steadfit.base.errors import InputError
+from steadfit.io import limits
+from steadfit.io.cells import Cells, Splitter
+from steadfit.io.grid import Grid
+from steadfit.io.layout import COLUMNS_SEEN, SEPARATORS, cut_footer, find_layout
+from steadfit.io.numerals import find_decimal, holds_codes, parse_cells, plain_numbers
+from steadfit.io.source import Source
+from steadfit.io.text import TextStream, find_encoding, open_text
+
+T = TypeVar("T")
+BLOCK_CHARACTERS = 1 << 20
+HEAD_LINES = 1000
+GEO_MARKER = "!series_matrix_table_begin"
+
+
+@dataclass(frozen=True)
+class _Part:
+    """A block of rows: the parsed columns, the columns kept as text, and any that turned out so."""
+
+    numbers: np.ndarray
+    texts: dict[int, pa.Array]
+    surprises: set[int]
+    decimal: str | None
+
+
+class TextTable:
+    """The layout and each column's kind are judged from the first lines, on construction."""
+
+    def __init__(
+        self,
+        source: Source,
+        opener: Callable[[], AbstractContextManager[TextStream]],
+        decisions: list[str],
+        separator: str | None = None,
+    ) -> None:
+        self.source, self._open, file = source, opener, source.path.name
+        with opener() as stream:
+            lines = _read_head(stream, source).split("\n")[:-1] or [""]
+            whole = not stream.read(1)
+        if sum(line[:1000].count("\0") for line in lines[:10]) > 10:
+            raise InputError(
+                f"'{file}' is not a text file, nor in a format that steadfit reads. Save it as "
+                "CSV. If it is UTF-16 without a byte-order mark, give --encoding utf-16-le."
+            )
+        header_row = source.header_row
+        marker = next((i for i, line in enumerate(lines) if line.startswith(GEO_MARKER)), None)
+        self.geo_lines = None if marker is None else lines[:marker]
+        if marker is not None:
+            header_row, separator = marker + 2, "\t"
+        self.layout = layout = find_layout(lines, file, header_row, separator)
+        limits.check_shape(source.path, 1, layout.width)
+        self.names = layout.names or [f"x{j}" for j in range(layout.width)]
+        self.remarks = list(layout.remarks)
+        self._decisions = [*([] if separator else [SEPARATORS.get(layout.separator)]), *decisions]
+        self._splitter = Splitter(
+            file, layout.separator, layout.width, layout.fields, 1, source.missing_texts
+        )
+        self._judge_columns("".join(f"{line}\n" for line in lines[layout.body :]), whole)
+
+    def _judge_columns(self, text: str, whole: bool) -> None:
+        text = cut_footer(text, self.layout)[0]
+        self.sample = sample = self._splitter.split(text, self.layout.body)
+        if whole and not sample.rows:
+            raise InputError(f"'{self.source.path.name}' has a header, but no rows of data.")
+        is_text = parse_cells(sample.flat, ".")[1]
+        if is_text.any():
+            is_text[is_text] = parse_cells(sample.flat.filter(is_text), ",")[1]
+        texts, filled = sample.shaped(is_text).sum(axis=0), (~sample.missing()).sum(axis=0)
+        self.numeric = 2 * texts <= filled
+        self.unseen = filled == 0
+        self._with_text = set(np.flatnonzero(texts).tolist())
+        self.decimal = self.source.decimal
+        # Only empty text may be left off a line's end: elsewhere a lost cell would shift numbers.
+        measured = np.flatnonzero(self.numeric & ~self.unseen)
+        least = int(measured[-1]) + 1 if len(measured) else 1
+        self._splitter = replace(self._splitter, least=least)
+
+    def decisions(self) -> list[str]:
+        header = self.layout.header
+        found = [
+            *self._decisions,
+            "decimal commas" if self.decimal == "," else None,
+            f"header on line {header + 1}" if header and self.layout.names else None,
+            None if self.layout.names else "no header, so the columns are x0, x1, …",
+        ]
+        return [each for each in found if each]
+
+    def decimal_of(self, cells: Cells, columns: np.ndarray) -> str | None:
+        """The file's decimal mark if known, or else the one that these columns show."""
+        if self.decimal is not None or not columns.any():
+            return self.decimal
+        return find_decimal(cells.only(columns).flat, self.layout.separator, self.source.path.name)
+
+    def map(self, function: Callable[[Cells], T], size: int = BLOCK_CHARACTERS) -> Iterator[T]:
+        """function(cells) for each block of about `size` characters, in order."""
+        with self._open() as stream:
+            blocks = self._blocks(stream, size)
+            yield from _ahead(lambda block: function(self._splitter.split(*block)), blocks)
+
+    def _blocks(self, stream: TextStream, size: int) -> Iterator[tuple[str, int]]:
+        first = self.layout.body
+        for _ in range(first):
+            stream.readline()
+        text = _finish(stream, stream.read(size))
+        while len(following := _finish(stream, stream.read(size))) >= size // 2:
+            yield text, first
+            first += text.count("\n")
+            text = following
+        text, remarks = cut_footer(text + following, self.layout)
+        self.remarks = self.layout.remarks + remarks
+        yield text, first
+
+    def grid(self) -> Grid:
+        """The whole table. It is read a second time if text turns up late in a number column."""
+        numbers = np.empty((self._count_lines(), self.layout.width))
+        self.decimal = self.decimal_of(self.sample, self.numeric)
+        kept = self._with_text | self._parse(self._with_text, self.sample).surprises
+        while True:
+            rows, texts, surprises = self._fill(numbers, kept)
+            if not surprises:
+                return self._as_grid(numbers[:rows], texts)
+            kept |= surprises
+
+    def sample_grid(self) -> Grid:
+        """The first rows."""
+        self.decimal = self.decimal_of(self.sample, self.numeric)
+        numbers = np.full((self.sample.rows, self.layout.width), np.nan)
+        kept = self._with_text | self._parse(self._with_text, self.sample).surprises
+        part = self._parse(kept, self.sample)
+        numbers[:, self.numeric] = part.numbers
+        return self._as_grid(numbers, {j: [text] for j, text in part.texts.items()})
+
+    def _count_lines(self) -> int:
+        path, lines, characters = self.source.path, 1 - self.layout.body, 0
+        limits.check_limit(path, path.stat().st_size, limits.MOST_TEXT_BYTES, "bytes of text")
+        with self._open() as stream:
+            while text := stream.read(BLOCK_CHARACTERS):
+                lines, characters = lines + text.count("\n"), characters + len(text)
+                limits.check_shape(path, lines - 1, self.layout.width)
+                limits.check_limit(path, characters, limits.MOST_TEXT_BYTES, "bytes of text")
+        return lines
+
+    def _fill(self, numbers: np.ndarray, kept: set[int]) -> tuple[int, dict[int, list], set[int]]:
+        texts: dict[int, list] = {j: [] for j in sorted(kept)}
+        rows, surprises, marks = 0, set(), set()
+        for part in self.map(functools.partial(self._parse, kept)):
+            block = numbers[rows : rows + len(part.numbers)]
+            block[:, ~self.numeric] = np.nan
+            block[:, self.numeric] = part.numbers
+            rows += len(block)
+            surprises |= part.surprises
+            marks |= {part.decimal} - {None}
+            for j, text in part.texts.items():
+                texts[j].append(text)
+        if len(marks) > 1:
+            raise InputError(
+                f"'{self.source.path.name}' has decimal points in some rows and decimal commas in "
+                "others. Make them alike, or name the right one with --decimal."
+            )
+        self.decimal = marks.pop() if marks else None
+        return rows, texts, surprises
+
+    def _parse(self, kept: set[int], cells: Cells) -> _Part:
+        texts = {j: pa.concat_arrays([cells.column(j)]) for j in kept}  # copies free the block
+        if not self.numeric.any():
+            return _Part(np.empty((cells.rows, 0)), texts, set(), None)
+        chosen = cells.only(self.numeric)
+        decimal = self.decimal_of(chosen, np.ones(chosen.width, bool))
+        values, is_text = map(chosen.shaped, parse_cells(chosen.flat, decimal or "."))
+        places = np.flatnonzero(self.numeric)
+        surprises = set(places[is_text.any(axis=0)].tolist())
+        first = values[:, :COLUMNS_SEEN]
+        whole = places[:COLUMNS_SEEN][~(np.floor(first) < first).any(axis=0)]
+        surprises |= {j for j in set(whole.tolist()) - kept if holds_codes(cells.column(j))}
+        return _Part(values, texts, surprises - kept, decimal)
+
+    def _as_grid(self, numbers: np.ndarray, texts: dict[int, list]) -> Grid:
+        others = {}
+        for j, parts in texts.items():
+            if self.numeric[j]:  # so that a message blames '<0,01', and not '1,5'
+                parts = [pc.coalesce(plain_numbers(x, self.decimal or "."), x) for x in parts]
+            others[j] = pa.chunked_array(parts, pa.string())
+        return Grid(self.source.path, self.names, numbers, others, self.decisions(), self.remarks)
+
+
+def open_delimited(source: Source) -> TextTable:
+    encoding = find_encoding(source)
+    opener = functools.partial(open_text, source.path, encoding)
+    return TextTable(source, opener, [] if encoding == "UTF-8" else [f"{encoding} text"])
+
+
+def _read_head(stream: TextStream, source: Source) -> str:
+    """Enough lines to show the layout: all comments, then many short lines or a few long ones."""
+    lines: list[str] = []
+    counted = long_lines = characters = 0
+    while line := stream.readline():
+        lines.append(line)
+        characters += len(line)
+        if len(lines) >= (source.header_row or 0) and not line.startswith(("#", "!")):
+            counted += 1
+            long_lines += len(line) > 1000
+        enough = counted >= HEAD_LINES or (characters > BLOCK_CHARACTERS // 4 and long_lines >= 4)
+        if enough or len(lines) > 100 * HEAD_LINES or characters > 2 * limits.MOST_LINE_CHARACTERS:
+            break
+        if len(line) > limits.MOST_COLUMNS:  # before the line becomes a list of cells
+            limits.check_shape(source.path, 1, max(map(line.count, "\t;|, ")))
+    return _finish(stream, "".join(lines)).lstrip("\ufeff")
+
+
+def _finish(stream: TextStream, text: str) -> str:
+    """The text with the rest of its last row, which may go on inside quotation marks."""
+    parts = [text, stream.readline() if text and not text.endswith("\n") else ""]
+    quotes, added = sum(part.count('"') for part in parts if '"' in part), 0
+    while quotes % 2 and added < BLOCK_CHARACTERS // 4 and (line := stream.readline()):
+        parts.append(line)
+        quotes, added = quotes + line.count('"'), added + len(line)
+    text = "".join(parts)
+    return text if not text or text.endswith("\n") else text + "\n"
+
+
+def _ahead(function: Callable[..., T], items: Iterator) -> Iterator[T]:
+    """map(function, items), with the next few under way on threads."""
+    first = list(islice(items, 2))
+    if len(first) < 2:
+        yield from map(function, first)
+        return
+    threads = min(os.cpu_count() or 1, 4)
+    running: deque[Future[T]] = deque()
+    with contextlib.ExitStack() as stack:
+        executor = ThreadPoolExecutor(threads)
+        stack.callback(executor.shutdown, cancel_futures=True)
+        for item in chain(first, items):
+            running.append(executor.submit(function, item))
+            if len(running) > threads:
+                yield running.popleft().result()
+        while running:
+            yield running.popleft().result()

@@ -1,0 +1,263 @@
+"""Where the table is in a page of text: its separator, its header and its last row."""
+
+import re
+from collections import Counter
+from dataclasses import dataclass
+from itertools import groupby
+
+from steadfit.base.columns import MISSING_TEXT
+from steadfit.base.errors import InputError, listing
+from steadfit.io.cells import PADDING, Record, records
+
+SEPARATORS = {"\t": "tabs", ";": "semicolons", "|": "bars", ",": "commas", " ": "spaces"}
+ONE_COLUMN = "\x1f"
+COLUMNS_SEEN = 60
+"""The layout shows in the first columns, however many follow."""
+
+_QUOTED = re.compile(r'"(?<![^\n\t;|, ]")(?:[^"]++|"")*+"')
+_NUMBER = re.compile(r"[-+−$€£¥]*[.,]?\d[\d.,'\s]*(?:[eE][-+]?\d+)?\s?[%$€£¥]?")
+_MEASURED = re.compile(r"[<>≤≥~=(]*\s*[-+−]?[.,]?\d(?!/)")
+_BRACKETED = re.compile(r"[(\[（].*[)\]）]")
+_SUMMARY = re.compile(
+    r"(?i)(?:(?:grand )?totals?|sum|mean|average|median|sd|std\.? ?dev\.?|summe|gesamt"
+    r"|合计|总计|合計|總計|平均值?):?"
+)
+
+
+@dataclass(frozen=True)
+class Layout:
+    """`names` is None without a header. Lines count from 0, and the rows start at `body`."""
+
+    separator: str
+    names: list[str] | None
+    header: int
+    body: int
+    width: int
+    fields: int
+    remarks: list[str]
+
+
+def find_layout(
+    lines: list[str], file: str, header_row: int | None, separator: str | None = None
+) -> Layout:
+    """The layout of a file from its first lines."""
+    skipped = max((header_row or 0) - 1, 0)
+    if told := re.fullmatch(r'"?sep=(.)"?[,;\t]*', lines[0], re.IGNORECASE):
+        separator = told[1] if told[1] in SEPARATORS else separator
+        skipped = max(skipped, 1)
+    separator = separator or _find_separator(lines[skipped:])
+    rows = [_Row(each) for each in records(lines[skipped:], separator, file, skipped)]
+    rows = [row for row in rows if row.extent]
+    if not rows:
+        where = f" from line {header_row} on. Check --header-row" if header_row else ""
+        raise InputError(f"'{file}' is empty{where}.")
+    body = _Body(rows)
+    if header_row is None:
+        place, named = _find_header(rows, body)
+    else:
+        place, named = 0, header_row > 0
+    header, below = rows[place], rows[place + 1 :]
+    if not named:
+        width = max(header.extent, body.extent)
+        return Layout(separator, None, header.start, header.start, width, body.fields, [])
+    names = [cell.strip(PADDING) for cell in header.cells[: header.extent]]
+    names[0] = names[0].removeprefix("# ")
+    extra = _rows_about_columns(below, body)
+    if _lacks_first_name(header, below[len(extra) :]):
+        names.insert(0, "")
+    remarks = [
+        f"Line {row.start + 1} ({listing([cell for cell in row.seen if cell], 2)}) describes the "
+        "columns, and was left out."
+        for row in extra
+    ]
+    start, fields = [header, *extra][-1].end, max(body.fields, len(names))
+    return Layout(separator, names, header.start, start, len(names), fields, remarks)
+
+
+def _find_separator(lines: list[str]) -> str:
+    """The one that splits the longest run of lines evenly. Spaces come last."""
+    lines = [line for line in _QUOTED.sub("x", "\n".join(lines)).split("\n") if line.strip()]
+    if (
+        lines[1:]
+        and "," not in lines[0]
+        and all(re.fullmatch(r"-?\d+(,\d+)?", x) for x in lines[1:])
+    ):
+        return ONE_COLUMN
+
+    def even_lines(counts: list[int]) -> int:
+        runs = [list(run) for present, run in groupby(counts, bool) if present]
+        run = max(runs, key=len, default=[])
+        usual = Counter(reversed(run)).most_common(1)
+        return sum(abs(count - usual[0][0]) <= 1 for count in run)
+
+    scores = {mark: even_lines([line.count(mark) for line in lines]) for mark in "\t;|,"}
+    best = max(scores, key=scores.__getitem__)
+    spaced = even_lines([len(line.split()) - 1 for line in lines])
+    if spaced > max(2 * scores[best], 0.8 * len(lines)):
+        return " "
+    return best if scores[best] >= min(2, len(lines)) else ONE_COLUMN
+
+
+class _Row:
+    """A record's first cells, and its `extent`: the place after its last filled cell."""
+
+    def __init__(self, record: Record) -> None:
+        self.start, self.end, self.cells = record.start, record.end, record.cells
+        self.extent = len(self.cells)
+        while self.extent and not self.cells[self.extent - 1].strip(PADDING):
+            self.extent -= 1
+        self.seen = [cell.strip(PADDING) for cell in self.cells[:COLUMNS_SEEN]]
+        self.filled = len(self.seen) - self.seen.count("")
+
+    def at(self, columns: list[int]) -> list[str]:
+        return [self.seen[j] if j < len(self.seen) else "" for j in columns]
+
+
+class _Body:
+    """What a row of data looks like, judged from the later half of the well-filled rows."""
+
+    def __init__(self, rows: list[_Row]) -> None:
+        fullest = max(row.filled for row in rows)
+        full = [row for row in rows if 2 * row.filled > fullest]
+        full = full if len(full) > 1 else rows
+        rows = full[len(full) // 2 :][:50]
+        self.fields = Counter(len(row.cells) for row in reversed(rows)).most_common(1)[0][0]
+        self.extent = max(row.extent for row in rows if len(row.cells) == self.fields)
+        everything = list(range(min(self.extent, COLUMNS_SEEN)))
+        self.columns = list(zip(*(row.at(everything) for row in rows), strict=True))
+        self.used = [j for j in everything if any(self.columns[j])]
+        self.numeric = [j for j in self.used if _mostly_numbers(self.columns[j])]
+        self.textual = [j for j in self.used if j not in self.numeric]
+
+    def is_named_by(self, row: _Row) -> bool:
+        """Whether the row fills most columns. The first may go unnamed, or be left out."""
+        columns = self.used[1:] or self.used
+        shifts = (0, 1) if len(row.cells) == self.fields - 1 and 0 not in columns else (0,)
+        filled = max(sum(map(bool, row.at([j - shift for j in columns]))) for shift in shifts)
+        return 2 * filled > len(columns) and (row.filled > 1 or len(columns) <= 1)
+
+    def holds(self, row: _Row) -> bool:
+        """Whether the row could be data: it has a measurement, or nothing, where numbers go."""
+        cells = [cell for cell in row.at(self.numeric) if cell not in MISSING_TEXT]
+        return 2 * sum(bool(_MEASURED.match(cell)) for cell in cells) >= len(cells)
+
+
+def _mostly_numbers(cells: tuple[str, ...]) -> bool:
+    present = [cell for cell in cells if cell not in MISSING_TEXT]
+    return bool(present) and 2 * sum(bool(_NUMBER.fullmatch(x)) for x in present) >= len(present)
+
+
+def _find_header(rows: list[_Row], body: _Body) -> tuple[int, bool]:
+    """The place of the table's first row, and whether that row is a header."""
+    naming = [place for place, row in enumerate(rows[:100]) if body.is_named_by(row)] or [0]
+    if len(body.used) <= 2:  # here "Exported, 2024" above the table fills a row too
+        naming = [place for place in naming if place >= _after_details(rows, body)] or naming
+    first = naming[0]
+    if body.holds(rows[first]):
+        if not body.numeric or _names_by_number(rows[first], body):
+            return first, True
+        above = rows[first - 1] if first else None
+        sparse_header = above is not None and above.filled > 1 and not body.holds(above)
+        return (first - 1, True) if sparse_header else (first, False)
+    data = next((place for place in range(first, len(rows)) if body.holds(rows[place])), len(rows))
+    candidates = [first] + [
+        place for place in naming[1:] if place < data and not _gives_units(rows[place], body)
+    ]
+
+    def merit(place: int) -> tuple:
+        """Not a comment; then the most distinct names; then nearest the data, but for a tie."""
+        row = rows[place]
+        fits = len(row.cells) <= body.fields or row.extent <= body.extent
+        blanks_above = row.start - sum(each.end - each.start for each in rows[:place])
+        distinct = min(len(set(row.seen) - {""}) + (row.seen[0] == ""), len(body.used))
+        return not row.seen[0].startswith("#"), fits, distinct, blanks_above, -place
+
+    return max(candidates, key=merit), True
+
+
+def _after_details(rows: list[_Row], body: _Body) -> int:
+    """The place below leading lines such as 'Site:,Leeds', which a colon or a blank line marks."""
+    gaps = [p for p in range(1, min(len(rows) - 1, 20)) if rows[p].start > rows[p - 1].end]
+    for place in gaps if len(gaps) <= 3 else []:
+        starts_table = rows[place + 1].start == rows[place].end and body.is_named_by(rows[place])
+        if starts_table and body.numeric and not body.holds(rows[place]):
+            return place
+    return next((p for p, row in enumerate(rows) if not row.seen[0].endswith(":")), 0)
+
+
+def _names_by_number(row: _Row, body: _Body) -> bool:
+    """Whether a row that has numbers is still a header: wavelengths, years, sample numbers."""
+    cells = row.at(body.numeric)
+    if len(row.cells) == body.fields - 1 or not row.at(body.used)[0]:
+        return len(set(cells)) == len(cells)
+    if any(cell not in MISSING_TEXT and not _NUMBER.fullmatch(cell) for cell in cells):
+        return True
+    if not body.textual:
+        return len(cells) > 2 and cells == [str(j) for j in range(len(cells))]
+    if any(row.seen[j] in body.columns[j] for j in body.textual if j < len(row.seen)):
+        return False
+    shape = re.compile(r"\d+").sub
+    unlike = (
+        shape("0", cell) not in {shape("0", other) for other in body.columns[j]}
+        for j, cell in zip(body.textual, row.at(body.textual), strict=True)
+    )
+    return len(set(cells)) == len(cells) and all(unlike)
+
+
+def _gives_units(row: _Row, body: _Body) -> bool:
+    """Units stand over the numbers only. One word repeated, as in 'ND, ND', may be data."""
+    units = [cell for cell in row.at(body.numeric) if cell not in MISSING_TEXT]
+    if not units or any(_MEASURED.match(unit) for unit in units):
+        return False
+    plain = len(set(units)) > 1 or all(map(_BRACKETED.fullmatch, units))
+    return plain and all(x in ("", "-") or _BRACKETED.fullmatch(x) for x in row.at(body.textual))
+
+
+def _rows_about_columns(below: list[_Row], body: _Body) -> list[_Row]:
+    """A row of units below the header, or the two rows that Qualtrics puts there."""
+    if below[1:] and below[1].seen[0].startswith('{"ImportId"'):
+        return below[:2]
+    return below[:1] if below[1:] and _gives_units(below[0], body) else []
+
+
+def _lacks_first_name(header: _Row, rows: list[_Row]) -> bool:
+    """R writes no name above its row names, so each row has one field more than the header."""
+    longer = [row for row in rows if len(row.cells) == len(header.cells) + 1]
+    filled = sum(row.extent == header.extent + 1 for row in longer)
+    return 2 * filled > len(rows) and len({row.seen[0] for row in longer}) == len(longer)
+
+
+def cut_footer(text: str, layout: Layout) -> tuple[str, list[str]]:
+    """The last lines of a file without the notes and totals below its table, and a word on each."""
+    end, remarks = len(text), []
+    while end:
+        start = text.rfind("\n", 0, end - 1) + 1
+        line = text[start : end - 1]
+        if line.count('"') % 2:  # the end of a cell of several lines
+            break
+        # Splitting is enough here: the text of a footer is only ever shown.
+        cells = _QUOTED.sub(lambda m: m[0].replace(layout.separator, "\0"), line)
+        parts = [cell.strip(PADDING + '"') for cell in cells.split(layout.separator)]
+        filled = [cell.replace("\0", layout.separator) for cell in parts if cell]
+        if filled:
+            above = text[text.rfind("\n", 0, max(start - 1, 0)) + 1 : start]
+            apart = start > 0 and not above.strip(PADDING + layout.separator)
+            if _SUMMARY.fullmatch(filled[0]) and filled[0] not in text[:start]:
+                remarks.append(f"The row '{filled[0]}' below the table was left out.")
+            elif layout.width > 1 and parts[0] and _is_note(filled, len(parts), layout, apart):
+                if not filled[0].startswith(("!", "```")):
+                    remarks.append(f"The note below the table ('{filled[0][:40]}') was left out.")
+            else:
+                break
+        end = start
+    return text[:end], remarks[::-1]
+
+
+def _is_note(filled: list[str], fields: int, layout: Layout, apart: bool) -> bool:
+    """Words alone on a line, unlike a row that is cut short or has only its ID."""
+    if any(_MEASURED.match(cell) for cell in filled[:1]):
+        return False
+    marked = filled[0].startswith(("#", "!", "*", "```")) or re.search(r"[:：](?!\d)", filled[0])
+    if len(filled) == 1:
+        return bool(marked or apart or filled[0].count(" ") > (fields >= layout.width))
+    return bool(marked or apart) and fields < layout.width and not _NUMBER.fullmatch(filled[-1])

@@ -1,0 +1,107 @@
+"""Numbers as people write them, parsed a whole array of cells at a time."""
+
+import contextlib
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from steadfit.base.errors import InputError
+
+_SPACERS = " '’\u00a0\u2009\u202f"
+_CURRENCY = "[$€£¥]"
+_GAP = "[ \u00a0\u202f]?"
+_OTHER = {".": ",", ",": "."}
+
+
+def _written(body: str) -> str:
+    """A whole cell: the body, with its sign and a currency or percent sign."""
+    return rf"^(?:[-+−]?(?:{_CURRENCY}{_GAP})?|{_CURRENCY}-)(?:{body})(?:{_GAP}(?:%|{_CURRENCY}))?$"
+
+
+def _number_pattern(decimal: str) -> str:
+    grouped = rf"[1-9]\d{{0,2}}(?:[{_OTHER[decimal]}{_SPACERS}]\d{{3}})+"
+    digits = rf"(?:\d+|{grouped})(?:[{decimal}]\d*)?|[{decimal}]\d+"
+    return rf"{_written(digits)}|^[-+−]?(?:(?:{digits})[eE][-+−]?\d+|(?i:inf|infinity|nan))$"
+
+
+_NUMBER = {decimal: _number_pattern(decimal) for decimal in ".,"}
+
+
+def parse_cells(cells: pa.Array, decimal: str) -> tuple[np.ndarray, np.ndarray]:
+    """Correctly rounded float64 (NaN where null or text), and which cells are text."""
+    if decimal == "." or not _holds(cells, "."):
+        with contextlib.suppress(pa.ArrowInvalid):
+            plain = cells if decimal == "." else pc.replace_substring(cells, ",", ".")
+            return _as_floats(plain), np.zeros(len(cells), bool)
+    plain = plain_numbers(cells, decimal)
+    return _as_floats(plain), as_mask(pc.and_(plain.is_null(), cells.is_valid()))
+
+
+def plain_numbers(cells: pa.Array, decimal: str) -> pa.Array:
+    """Each number spelled as Python spells it; null for any other cell."""
+    plain = pc.if_else(pc.match_substring_regex(cells, _NUMBER[decimal]), cells, None)
+    dropped = dict.fromkeys(f"{_OTHER[decimal]}{_SPACERS}$€£¥", "")
+    for old, new in {**dropped, decimal: ".", "−": "-", "%": "e-2"}.items():
+        if old != new and _holds(plain, old):
+            plain = pc.replace_substring(plain, old, new)
+    return plain
+
+
+def find_decimal(cells: pa.Array, separator: str, file: str) -> str | None:
+    """The decimal mark that the cells show, or None if they read the same with the usual point.
+
+    1,234 alone shows nothing, and is refused. So is 1.234 between semicolons, which spreadsheets
+    write where the point groups thousands.
+    """
+    if not _holds(cells, ",") and separator != ";":
+        return "." if _holds(cells, ".") and _count(cells.slice(0, 1000), r"^-?0\.\d") else None
+    fits = {mark: as_mask(pc.match_substring_regex(cells, _NUMBER[mark])) for mark in ".,"}
+    marked = {mark: as_mask(pc.match_substring(cells, mark)) for mark in ".,"}
+    points, commas = (int((fits[mark] & ~fits[_OTHER[mark]]).sum()) for mark in ".,")
+    either = fits["."] & fits[","]
+    if points and (points >= commas or separator == ","):
+        return "."
+    points_group = separator == ";" or (fits[","] & marked["."] & ~fits["."]).any()
+    if commas:
+        doubtful = either & marked["."] & (not points_group)
+    else:
+        doubtful = either & (marked[","] | (marked["."] & (separator == ";")))
+    if doubtful.any():
+        example = cells[int(doubtful.argmax())].as_py()
+        raise InputError(
+            f"'{file}' holds numbers such as '{example}', whose mark could be a decimal mark or "
+            "could group thousands. Name the decimal mark with --decimal . or --decimal ,"
+        )
+    return "," if commas else None
+
+
+def holds_codes(cells: pa.Array) -> bool:
+    """Whether some cell is digits that a float would spoil: 007, or a 19-digit ID."""
+    longest = pc.max(pc.binary_length(cells)).as_py() or 0
+    return longest > 1 and _count(cells, r"^(?:0\d+|\d{16,})$") > 0
+
+
+def as_mask(flags: pa.Array) -> np.ndarray:
+    return flags.fill_null(False).to_numpy(zero_copy_only=False)
+
+
+def _count(cells: pa.Array, pattern: str) -> int:
+    return pc.sum(pc.match_substring_regex(cells, pattern)).as_py() or 0
+
+
+def _as_floats(plain: pa.Array) -> np.ndarray:
+    return pc.cast(plain, pa.float64()).to_numpy(zero_copy_only=False)
+
+
+def _holds(cells: pa.Array, text: str) -> bool:
+    return text.encode() in cell_bytes(cells).to_pybytes()
+
+
+def cell_bytes(cells: pa.Array) -> pa.Buffer:
+    """The text of all the cells, end to end."""
+    _, offsets, data = cells.buffers()
+    if data is None or not len(cells):
+        return pa.py_buffer(b"")
+    start, end = np.frombuffer(offsets, np.int32)[[cells.offset, cells.offset + len(cells)]]
+    return data[start:end]

@@ -1,0 +1,110 @@
+"""A file to read, with the user's options for reading it."""
+
+import codecs
+import contextlib
+import os
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from numbers import Integral
+from pathlib import Path
+from typing import Any
+
+from steadfit.base.columns import MISSING_TEXT
+from steadfit.base.errors import InputError, check_choice
+from steadfit.base.files import PathLike
+
+
+@dataclass(frozen=True)
+class Source:
+    """`wanted` names the columns that the caller will ask for, which helps to choose a sheet."""
+
+    path: Path
+    encoding: str | None = None
+    decimal: str | None = None
+    sheet: str | int | None = None
+    header_row: int | None = None
+    missing: Any = None
+    wanted: tuple[str, ...] = ()
+
+    def __post_init__(self) -> None:
+        if self.decimal is not None:
+            check_choice("decimal mark", self.decimal, (".", ","))
+        row = self.header_row
+        if row is not None and not (isinstance(row, Integral) and row >= 0):
+            raise InputError(f"--header-row counts lines from 1, or is 0 for no header: {row!r}.")
+        if self.encoding is not None:
+            try:
+                "".encode(codecs.lookup(self.encoding).name)
+            except LookupError:
+                raise InputError(
+                    f"Unknown --encoding '{self.encoding}'. Try utf-8, utf-16, gbk, big5 or cp1252."
+                ) from None
+
+    @cached_property
+    def codes(self) -> list[str]:
+        """The user's missing codes, as text."""
+        many = isinstance(self.missing, Iterable) and not isinstance(self.missing, str)
+        given = self.missing if many else [self.missing]
+        texts = [str(code).strip() for code in given if code is not None]
+        return [part.strip() for text in texts for part in _listed(text)]
+
+    @cached_property
+    def missing_numbers(self) -> list[float]:
+        return [number for code in self.codes if (number := _number(code)) is not None]
+
+    @cached_property
+    def missing_texts(self) -> list[str]:
+        return [*MISSING_TEXT, *(code for code in self.codes if _number(code) is None)]
+
+
+def _number(code: str) -> float | None:
+    try:
+        return float(code.replace("−", "-").replace(",", "."))
+    except ValueError:
+        return None
+
+
+def _listed(code: str) -> list[str]:
+    """'-99,-98' is two codes, and '-99,5' is one."""
+    return [code] if _number(code) is not None else code.split(",")
+
+
+def local_path(path: PathLike) -> Path:
+    """An absolute path to something on this machine, so that no library takes it for a URL."""
+    if not isinstance(path, str | os.PathLike):
+        raise InputError(f"Give the path of a file, not a {type(path).__name__}.")
+    found = Path(os.path.expanduser(path)).absolute()  # noqa: PTH111  Path's own may raise
+    with reading(found):
+        if not found.exists():
+            remote = str(path).startswith(("http:", "https:", "ftp:", "s3:", "gs:"))
+            advice = " Only local files are read: download it first." if remote else ""
+            raise InputError(f"Cannot read '{path}': there is no such file.{advice}")
+        if not (found.is_file() or found.is_dir()):
+            raise InputError(f"Cannot read '{path}': it is a pipe or device. Save it as a file.")
+    return found
+
+
+@contextlib.contextmanager
+def reading(path: Path, kind: str | None = None) -> Iterator[None]:
+    """Turn a failure to read into a message. With `kind`, so is any error of a parser."""
+    try:
+        yield
+    except InputError:
+        raise
+    except MemoryError as error:
+        raise InputError(f"'{path.name}' does not fit in this machine's free memory.") from error
+    except UnicodeError as error:
+        raise InputError(
+            f"'{path.name}' is not all in one text encoding ({error}). Name its encoding with "
+            "--encoding, such as utf-8, gbk, big5 or cp1252."
+        ) from error
+    except Exception as error:
+        if isinstance(error, OSError) and error.strerror:
+            raise InputError(f"Cannot read '{path}': {error.strerror}.") from error
+        if kind is None:
+            raise
+        raise InputError(
+            f"Cannot read '{path.name}' as {kind}: {str(error).rstrip('.')}. It may be damaged or "
+            "incomplete; save or download it again."
+        ) from error

@@ -1,0 +1,101 @@
+"""Tables with genes in rows, turned so that each row is a sample."""
+
+import re
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from steadfit.base.errors import InputError, listing
+from steadfit.base.names import fold
+from steadfit.io.grid import Grid
+from steadfit.io.numerals import as_mask
+
+_ANNOTATION = re.compile(
+    r"(?i)(?:gene|entrez|probe|feature|transcript)[ _.-]?(?:gene|set)?[ _.-]?(?:id|length)?"
+    r"|id(?:_ref)?|chr|chrom|chromosome|start|end|stop|pos|position|strand|length|width|gc|g?weight"
+)
+
+
+def sample_columns(grid: Grid) -> list[int]:
+    """The columns that could be samples: mostly numbers, and not named like an annotation."""
+
+    def numeric(j: int) -> bool:
+        if j not in grid.others:
+            return True
+        filled = len(grid.others[j]) - grid.others[j].null_count
+        return 2 * np.count_nonzero(~np.isnan(grid.numbers[:, j])) >= filled
+
+    columns = range(grid.shape[1])
+    return [j for j in columns if numeric(j) and not _ANNOTATION.fullmatch(grid.name(j))]
+
+
+def column_naming(grid: Grid, wanted: set[str]) -> int | None:
+    """The column that has one of these folded names among its cells; −1 for the row names."""
+    if grid.rows is not None and not wanted.isdisjoint(map(fold, grid.rows)):
+        return -1
+    for j in sorted(grid.others)[:5]:
+        if not wanted.isdisjoint(map(fold, grid.others[j].unique().to_pylist())):
+            return j
+    return None
+
+
+def turned(grid: Grid, samples: list[int], name_column: int | None = None) -> Grid:
+    """The sample columns as rows. The others annotate the genes, and one of them names them."""
+    ids = pd.Index([grid.name(j) for j in samples])
+    if not ids.is_unique:
+        raise InputError(
+            f"'{grid.path.name}' has more than one column for the sample "
+            f"{listing(list(ids[ids.duplicated()].unique()))}. Rename or remove all but one."
+        )
+    annotations = sorted(set(range(grid.shape[1])) - set(samples))
+    if name_column is None:
+        name_column = _best_names(grid, annotations)
+    given = grid.index if name_column == -1 else pd.Index(grid.values(name_column))
+    if isinstance(given, pd.RangeIndex):
+        given += 1
+    names = [f"row {i + 1}" if pd.isna(x) else str(x) for i, x in enumerate(given.tolist())]
+    left_out = [grid.name(j) for j in annotations if j != name_column]
+    remarks = [f"Left out as annotations: {listing(left_out)}."] if left_out else []
+    others = _rows_with_text(grid, samples)
+    numbers = replace(grid, others={}).with_columns(np.array(samples)).numbers.T
+    named_by = "" if name_column == -1 else f", named by '{grid.name(name_column)}'"
+    grid = replace(grid, names=names, numbers=numbers, others=others, rows=ids)
+    return grid.noting(f"features in rows{named_by}", remarks=remarks)
+
+
+def _best_names(grid: Grid, annotations: list[int]) -> int:
+    """Row names that are more than a count, or else the first of the most distinct text columns."""
+    if grid.rows is not None and not is_count(grid.rows):
+        return -1
+    leading = annotations[:10]
+    texts = [j for j in leading if j in grid.others]
+    if leading[:1] == [0] and grid.column(0).is_unique and grid.column(0).dtype.kind != "f":
+        return 0
+    return max(texts or leading[:1], key=lambda j: grid.column(j).nunique(), default=-1)
+
+
+def is_count(values: pd.Index) -> bool:
+    """Whether these only number the rows, from 0 or 1."""
+    whole = values.dtype.kind in "iu" and len(values) > 0 and values[0] in (0, 1)
+    return whole and bool((np.diff(values) == 1).all())
+
+
+def _rows_with_text(grid: Grid, samples: list[int]) -> dict[int, pa.ChunkedArray]:
+    """The rows that hold text among the samples, such as a row of classes, as columns."""
+    mixed = {j: grid.others[j].combine_chunks() for j in samples if j in grid.others}
+    has_text = np.zeros(grid.shape[0], bool)
+    for j, cells in mixed.items():
+        has_text |= as_mask(cells.is_valid()) & np.isnan(grid.numbers[:, j])
+    rows = np.flatnonzero(has_text)
+    columns = [
+        mixed[j].take(rows).cast(pa.string()).to_pylist()
+        if j in mixed
+        else [None if np.isnan(x) else f"{x:.17g}" for x in grid.numbers[rows, j]]
+        for j in samples
+    ]
+    return {
+        int(row): pa.chunked_array([cells], pa.string())
+        for row, cells in zip(rows, zip(*columns, strict=True), strict=True)
+    }

@@ -1,0 +1,89 @@
+"""Light stand-ins for large things: part of a matrix on disk, and a million names."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from steadfit.base.matrix import Matrix, is_sparse, portable, read
+
+
+@dataclass(frozen=True, eq=False)
+class MatrixView:
+    """Some rows and columns of a matrix on disk (None: all), with NaN for its `missing` codes."""
+
+    matrix: Matrix
+    rows: np.ndarray | None = None
+    columns: np.ndarray | None = None
+    missing: tuple[float, ...] = ()
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        rows, columns = self.matrix.shape
+        return (
+            rows if self.rows is None else len(self.rows),
+            columns if self.columns is None else len(self.columns),
+        )
+
+    @property
+    def dtype(self) -> np.dtype:
+        stored = np.dtype(self.matrix.dtype)
+        return np.result_type(stored, np.float32) if self.missing else stored
+
+    def __getitem__(self, key: tuple[slice, slice]) -> Any:
+        (rows, picked_rows), (columns, picked) = (
+            _span(self.rows, key[0]),
+            _span(self.columns, key[1]),
+        )
+        part = read(self.matrix, rows, columns)
+        part = part if picked_rows is None else part[picked_rows]
+        if picked is not None:
+            part = part[:, picked] if is_sparse(part) else part.take(picked, axis=1)
+        if self.missing:
+            part = part.astype(self.dtype)
+            values = part.data if is_sparse(part) else part
+            values[np.isin(values, np.array(self.missing, self.dtype))] = np.nan
+        return part
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(replace(self, matrix=portable(self.matrix)))
+
+
+def _span(chosen: np.ndarray | None, key: slice) -> tuple[slice, np.ndarray | None]:
+    """The slice that covers chosen[key], and their places within it unless they are all of it."""
+    if chosen is None:
+        return key, None
+    wanted = chosen[key]
+    if not len(wanted):
+        return slice(0, 0), None
+    start, stop = int(wanted.min()), int(wanted.max()) + 1
+    whole = np.array_equal(wanted, np.arange(start, stop))
+    return slice(start, stop), None if whole else wanted - start
+
+
+@dataclass(frozen=True, eq=False)
+class PackedNames(Sequence[str]):
+    """Names in one block of memory: a fifth of the size of a list."""
+
+    packed: pa.Array
+
+    @staticmethod
+    def taken(names: Sequence[str] | None, columns: np.ndarray) -> Sequence[str]:
+        """Some of the names, in the form they had. Unnamed columns keep their x0, x1, …"""
+        if isinstance(names, PackedNames):
+            return PackedNames(names.packed.take(columns))
+        if names is None:
+            return PackedNames(pa.array((f"x{j}" for j in columns), pa.string()))
+        return [names[j] for j in columns.tolist()]
+
+    def __len__(self) -> int:
+        return len(self.packed)
+
+    def __getitem__(self, key: Any) -> Any:
+        return self.packed[key].to_pylist() if isinstance(key, slice) else self.packed[key].as_py()
+
+    def __iter__(self) -> Iterator[str]:
+        for start in range(0, len(self), 65_536):
+            yield from self[start : start + 65_536]
