@@ -10,7 +10,13 @@ import numpy as np
 import pandas as pd
 from rich.cells import cell_len
 
+from steadfit.base.errors import counted
+
 SUMMARY_ROWS = 20
+SUMMARY_COLUMNS = 12
+LEAST_SQUARES = "LS"
+"""Stands in a `tau` column for the fit that has no level."""
+SUPERSCRIPT = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 
 _UNPRINTABLE = re.compile("[\x00-\x08\x0e-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff\x0b\x0c]")
 
@@ -28,37 +34,65 @@ def is_probability(column: str) -> bool:
     return column.endswith(("p_value", "q_value"))
 
 
-def format_number(value: float) -> str:
-    """Three decimals, or more digits where those would hide the value."""
-    if value != 0 and math.isfinite(value) and not 1e-3 <= abs(value) < 1e7:
+def format_number(value: float, decimals: int = 3) -> str:
+    """Three decimals, or an exponent where those would hide the value."""
+    if math.isinf(value):
+        return "∞" if value > 0 else "-∞"
+    if value != 0 and not 10.0**-decimals <= abs(value) < 1e7:
         return f"{value:.2e}"
-    return f"{value:,.3f}" if abs(value) < 1000 else f"{value:,.1f}"
+    return f"{value + 0.0:,.{decimals if abs(value) < 1000 else 1}f}"
 
 
 def format_probability(value: float) -> str:
-    """Never '0.000'."""
-    return "<1e-300" if value < 1e-300 else f"{value:.1e}" if value < 1e-3 else f"{value:.3f}"
+    """Never '0.000', and never rounded across .001, .01 or .05."""
+    if value < 1e-3:
+        return "<1e-300" if value < 1e-300 else f"{min(value, 9.9e-4):.1e}"
+    decimals = 3
+    while any(value < level <= round(value, decimals) for level in (0.01, 0.05)):
+        decimals += 1
+    return f"{value:.{decimals}f}"
 
 
-def format_column(column: pd.Series) -> list[str]:
-    """Each cell as text; a missing one is empty."""
-    name = str(column.name)
+def decimals_for(column: pd.Series) -> int:
+    """Three, or five for a column of small numbers."""
+    return 5 if column.dtype.kind == "f" and 0 < column.abs().fillna(0).max() < 0.01 else 3
+
+
+def format_column(column: pd.Series, *, named_by_user: bool = False) -> list[str]:
+    """Each cell as text; a missing one is empty. The column's name picks the format."""
+    name = "" if named_by_user else str(column.name)
+    decimals = decimals_for(column)
 
     def cell(value: object) -> str:
         if isinstance(value, bool | np.bool_):
             return "yes" if value else "no"
         if not isinstance(value, float | np.floating):
-            return str(value)
+            return one_line(value)
         if name == "tau":
             return f"{value:g}"
-        return (format_probability if is_probability(name) else format_number)(float(value))
+        if is_probability(name):
+            return format_probability(float(value))
+        return format_number(float(value), decimals)
 
-    return ["" if pd.isna(value) else cell(value) for value in column]
+    missing = LEAST_SQUARES if name == "tau" else ""
+    return [missing if pd.isna(value) else cell(value) for value in column]
+
+
+def typeset(number: str) -> str:
+    """A formatted number as print has it: '-1.2e-05' is '−1.2×10⁻⁵'."""
+    digits, _, power = number.partition("e")
+    exponent = f"×10{str(int(power)).translate(SUPERSCRIPT)}" if power else ""
+    return digits.replace("-", "−") + exponent
 
 
 def for_reading(table: pd.DataFrame) -> pd.DataFrame:
     """The table without its empty columns."""
-    return table.loc[:, table.notna().any().to_numpy()] if len(table) else table
+    if not len(table):
+        return table
+    filled = table.notna().any().to_numpy(copy=True)
+    for place in np.flatnonzero(table.columns == "flag"):
+        filled[place] &= bool(table.iloc[:, place].fillna("").ne("").any())
+    return table if filled.all() else table.loc[:, filled]
 
 
 def text_summary(
@@ -74,37 +108,40 @@ def html_summary(
     title: str, findings: Sequence[str], tables: dict[str, pd.DataFrame], notes: Sequence[str]
 ) -> str:
     def tag(name: str, texts: Sequence[str]) -> str:
-        return "".join(f"<{name}>{html.escape(text)}</{name}>" for text in texts)
+        return "".join(f"<{name}>{html.escape(printable(text))}</{name}>" for text in texts)
 
     parts = [tag("h4", [title]), f"<ul>{tag('li', findings)}</ul>"]
     for name, table in tables.items():
-        header, *rows = zip(*_cells(for_reading(table)), strict=True)
+        table = for_reading(table)
+        header, *rows = list(zip(*_cells(table), strict=True)) or [()]
         body = "".join(f"<tr>{tag('td', row)}</tr>" for row in rows)
         parts.append(f"<table>{tag('caption', [name])}<tr>{tag('th', header)}</tr>{body}</table>")
-        parts.append(tag("p", _rows_left_out(table)))
+        parts.append(tag("p", _left_out(table)))
     # The two classes keep Jupyter from reading $…$ in a user's names as mathematics.
     return f'<div class="tex2jax_ignore mathjax_ignore">{"".join(parts)}{tag("p", notes)}</div>'
 
 
 def _cells(table: pd.DataFrame) -> list[list[str]]:
-    shown = table.head(SUMMARY_ROWS)
-    return [[str(name), *format_column(column)] for name, column in shown.items()]
+    shown = table.iloc[:SUMMARY_ROWS, :SUMMARY_COLUMNS]
+    return [[one_line(name), *format_column(column)] for name, column in shown.items()]
 
 
-def _rows_left_out(table: pd.DataFrame) -> list[str]:
-    return [f"… and {len(table) - SUMMARY_ROWS:,} more rows"] if len(table) > SUMMARY_ROWS else []
+def _left_out(table: pd.DataFrame) -> list[str]:
+    more = {"row": len(table) - SUMMARY_ROWS, "column": table.shape[1] - SUMMARY_COLUMNS}
+    counts = [counted(count, f"more {noun}") for noun, count in more.items() if count > 0]
+    return [f"… and {' and '.join(counts)}"] if counts else []
 
 
 def _text_table(table: pd.DataFrame) -> str:
     columns = []
-    for cells, kind in zip(_cells(table), table.dtypes, strict=True):
+    for cells, kind in zip(_cells(table), table.dtypes, strict=False):
         width = max(map(cell_len, cells))
         gaps = [" " * (width - cell_len(cell)) for cell in cells]
         pairs = zip(gaps, cells, strict=True)
         columns.append([gap + cell if kind.kind in "iuf" else cell + gap for gap, cell in pairs])
     lines = ["  ".join(row).rstrip() for row in zip(*columns, strict=True)]
-    return textwrap.indent("\n".join(lines + _rows_left_out(table)), "  ")
+    return textwrap.indent("\n".join(lines + _left_out(table)), "  ")
 
 
 def _wrap(lead: str, text: str) -> str:
-    return textwrap.fill(text, 100, initial_indent=lead, subsequent_indent="  ")
+    return textwrap.fill(printable(text), 100, initial_indent=lead, subsequent_indent="  ")

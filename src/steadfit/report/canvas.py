@@ -14,7 +14,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.text import Text
 
-from steadfit.base.display import printable
+from steadfit.base.display import SUPERSCRIPT, printable
 from steadfit.report import fonts
 
 PALETTE = ("#0072B2", "#D55E00", "#009E73", "#E69F00", "#CC79A7", "#56B4E9", "#000000", "#999999")
@@ -60,7 +60,6 @@ _SETTINGS: dict[Any, Any] = {
     "svg.fonttype": "none",
     "svg.hashsalt": "steadfit",
 }
-_SUPERSCRIPT = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 _DRAWING = threading.RLock()
 
 
@@ -134,7 +133,7 @@ class _PlainLogFormatter(ticker.LogFormatter):
             return self.fix_minus(f"{x:g}")
         power = math.floor(math.log10(abs(x)) + 1e-9)
         factor = f"{abs(x) / 10.0**power:g}×".removeprefix("1×")
-        return f"{'−' * bool(x < 0)}{factor}10{str(power).translate(_SUPERSCRIPT)}"
+        return f"{'−' * bool(x < 0)}{factor}10{str(power).translate(SUPERSCRIPT)}"
 
 
 def _plain_log_ticks(axes: Axes) -> None:

@@ -43,6 +43,20 @@ def covering(text: str) -> tuple[tuple[str, ...], str]:
     return _covering(frozenset(wanted - _drawn_by(own, wanted)))
 
 
+def text_width(text: str, points: float) -> float:
+    """The widest line in DejaVu Sans, which is wider than the fonts that stand in for it."""
+    return points * max(sum(map(_ems, line)) for line in text.split("\n"))
+
+
+@functools.cache
+def _ems(letter: str) -> float:
+    font = FT2Font(font_manager.findfont("DejaVu Sans"))
+    if not font.get_char_index(ord(letter)):
+        return 1.0
+    font.set_size(100, 72)
+    return font.load_char(ord(letter)).linearHoriAdvance / 65536 / 100
+
+
 @functools.lru_cache(maxsize=64)
 def _covering(letters: frozenset[str]) -> tuple[tuple[str, ...], str]:
     families, missing = list(FAMILIES), set(letters)

@@ -18,14 +18,15 @@ def plot(result: Result, kind: str | None = None) -> "Figure":
     return chart(result, kind).figure()
 
 
-def charts(result: Result) -> dict[str, "Chart"]:
+def charts(result: Result, *, extras: bool = True) -> dict[str, "Chart"]:
     """The result's figures by name, not yet drawn, the main one first."""
     check_result(result)
     for ancestor in type(result).__mro__:
         root, package, *_ = [*ancestor.__module__.split("."), ""]
         module = f"steadfit.report.figures.{package}"
         if root == "steadfit" and importlib.util.find_spec(module):
-            return importlib.import_module(module).charts(result)
+            every = importlib.import_module(module).charts(result)
+            return {kind: each for kind, each in every.items() if extras or not each.extra}
     return {}
 
 

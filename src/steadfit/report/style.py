@@ -27,11 +27,15 @@ _AUTOMATIC_LABEL = re.compile(r"_child\d+|_container\d+|_nolegend_|")
 
 @dataclass(frozen=True)
 class Chart:
-    """A figure not yet drawn. `draw` builds it with `figure`, and is called by `Chart.figure`."""
+    """A figure not yet drawn. `draw` builds it with `figure`, and is called by `Chart.figure`.
+
+    An `extra` figure is left out of documents, and drawn when it is asked for by name.
+    """
 
     title: str
     caption: str
     draw: Callable[[], Figure]
+    extra: bool = False
 
     def figure(self) -> StyledFigure:
         with styled():

@@ -1,0 +1,44 @@
+"""The snake_case names of tables and columns, as a paper would head them."""
+
+import re
+
+_PHRASES = {
+    "std_error": "SE",
+    "p_value": "p",
+    "q_value": "q",
+    "t_value": "t",
+    "z_value": "z",
+    "r_squared": "R²",
+    "f_squared": "f²",
+    "q_squared": "Q²",
+    "cronbach_alpha": "Cronbach’s α",
+    "rho_a": "ρA",
+    "rho_c": "ρC",
+    "fornell_larcker": "Fornell–Larcker",
+    "cross_loadings": "cross-loadings",
+    "cross_validation": "cross-validation",
+    "alpha": "α",
+    "tau": "τ",
+    "bca": "BCa",
+    "df": "df",
+    "n": "n",
+    "p": "p",
+    "t": "t",
+    "z": "z",
+    **{
+        short: short.upper()
+        for short in (
+            *("ad", "aic", "ave", "bic", "cv", "cvpat", "gcv", "htmt", "id", "ks", "lm", "loo"),
+            *("mae", "micom", "mse", "mv", "ols", "pls", "rmse", "sd", "se", "srmr", "vif"),
+        )
+    },
+}
+_PHRASE = re.compile(f"(?<![^_])(?:{'|'.join(sorted(_PHRASES, key=len, reverse=True))})(?![^_])")
+
+
+def heading(name: str) -> str:
+    """'adjusted_r_squared' is 'Adjusted R²'. A name that is not snake_case is left as it is."""
+    if not re.fullmatch("[a-z][a-z0-9_]*", name):
+        return name
+    capitalised = name if _PHRASE.match(name) else name.capitalize()
+    return _PHRASE.sub(lambda found: _PHRASES[found[0]], capitalised).replace("_", " ")

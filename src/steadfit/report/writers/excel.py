@@ -1,0 +1,153 @@
+"""A workbook with a sheet a table, the main one first, and a last sheet of words."""
+
+import io
+import math
+import tempfile
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import xlsxwriter
+from rich.cells import cell_len
+
+from steadfit.base import display
+from steadfit.base.errors import InputError
+from steadfit.base.result import Result
+from steadfit.report.document import setting_rows
+
+SHEET_ROWS, SHEET_COLUMNS, CELL_LETTERS = 1_048_575, 16_384, 32_767
+"""Excel's limits, with one row kept for the header."""
+
+
+def render(result: Result, name: Path) -> bytes:
+    written = io.BytesIO()
+    with tempfile.TemporaryDirectory() as scratch:
+        options = {"constant_memory": True, "tmpdir": scratch, "use_zip64": True}
+        with xlsxwriter.Workbook(written, options) as workbook:
+            book, contents = _Book(workbook), []
+            for title, table in result.tables().items():
+                sheets = book.add_table(title, table, named_by_user=title in result.matrices)
+                contents.append((", ".join(sheets), result.captions.get(title, "")))
+            book.add_words(
+                {
+                    result.title: [("finding", finding) for finding in result.findings()],
+                    "Notes": [("note", note) for note in result.notes],
+                    "Methods": [("", result.methods())],
+                    "Sheets": contents,
+                    "To repeat this run": setting_rows(result),
+                }
+            )
+    return written.getvalue()
+
+
+class _Book:
+    def __init__(self, workbook: Any) -> None:
+        self.workbook = workbook
+        self.looks: dict[tuple[tuple[str, Any], ...], Any] = {}
+
+    def look(self, **properties: Any) -> Any:
+        key = tuple(properties.items())
+        if key not in self.looks:
+            self.looks[key] = self.workbook.add_format(properties)
+        return self.looks[key]
+
+    def add_sheet(self, title: str) -> Any:
+        """A sheet's name has at most 31 letters, and is unique."""
+        name, count = title[:31], 1
+        while self.workbook.get_worksheet_by_name(name):
+            count += 1
+            name = f"{title[:25]} ({count})"
+        return self.workbook.add_worksheet(name)
+
+    def add_table(self, title: str, table: pd.DataFrame, *, named_by_user: bool) -> list[str]:
+        """A table past a sheet's limits goes on in further sheets. Returns their names."""
+        names = []
+        for left in range(0, max(1, table.shape[1]), SHEET_COLUMNS):
+            for top in range(0, max(1, len(table)), SHEET_ROWS):
+                sheet = self.add_sheet(title)
+                piece = table.iloc[top : top + SHEET_ROWS, left : left + SHEET_COLUMNS]
+                self._fill(sheet, piece, named_by_user)
+                names.append(sheet.name)
+        return names
+
+    def _fill(self, sheet: Any, table: pd.DataFrame, named_by_user: bool) -> None:
+        values, looks = [], []
+        for place, (name, column) in enumerate(table.items()):
+            numeric = column.dtype.kind in "iuf"
+            side = {"align": "right"} if numeric else {"align": "left", "indent": 1}
+            _write_text(sheet, 0, place, str(name), self.look(bold=True, bottom=1, **side))
+            shown = [str(name), *display.format_column(column.head(200))]
+            sheet.set_column(place, place, min(60, max(map(cell_len, shown)) + 4))
+            pattern = _number_format(column, "" if named_by_user else str(name))
+            looks.append(self.look(num_format=pattern, **side))
+            values.append(column.tolist())
+        for row, cells in enumerate(zip(*values, strict=True), 1):
+            for place, value in enumerate(cells):
+                _write(sheet, row, place, value, looks[place])
+        sheet.freeze_panes(1, 0)
+        sheet.repeat_rows(0)
+        if table.shape[1] > 6:
+            sheet.set_landscape()
+        if table.shape[1] <= 20:
+            sheet.fit_to_pages(1, 0)
+
+    def add_words(self, sections: dict[str, list[tuple[str, str]]]) -> None:
+        sheet, row = self.add_sheet("about"), 0
+        sheet.set_column(0, 0, 24)
+        sheet.set_column(1, 1, 110)
+        sheet.hide_gridlines(2)
+        sheet.fit_to_pages(1, 0)
+        wrapped = self.look(text_wrap=True, valign="top")
+        for title, lines in sections.items():
+            if lines:
+                _write_text(sheet, row, 0, title, self.look(bold=True, font_size=13))
+                for row, (label, text) in enumerate(lines, row + 1):  # noqa: B020
+                    _write_text(sheet, row, 0, label, wrapped)
+                    _write_text(sheet, row, 1, text, wrapped)
+                row += 2
+
+
+def _number_format(column: pd.Series, name: str) -> str:
+    """Excel's spelling of `display.format_column`. The cell keeps every digit."""
+    if column.dtype.kind != "f" or name == "tau":
+        return "General"
+    if display.is_probability(name):
+        return "[<0.001]0.0E+00;0.000"
+    decimals = display.decimals_for(column)
+    size = column.abs()
+    fixed = f"#,##0.{'0' * decimals}"
+    hidden = ((size > 0) & (size < 10.0**-decimals)) | ((size >= 1e9) & (size < math.inf))
+    least = f"{10.0**-decimals:.{decimals}f}"
+    if not hidden.any():
+        return fixed
+    return "0.00E+00" if size.max() >= 1e9 else f"[>={least}]{fixed};[<=-{least}]-{fixed};0.00E+00"
+
+
+def _write(sheet: Any, row: int, place: int, value: Any, look: Any) -> None:
+    if isinstance(value, bool | np.bool_):
+        sheet.write_boolean(row, place, bool(value))
+    elif isinstance(value, float | int | np.number) and abs(value) < _EXACT.get(
+        type(value), math.inf
+    ):
+        sheet.write_number(row, place, value, look)
+    elif not pd.isna(value):
+        _write_text(sheet, row, place, str(value), look)
+
+
+_EXACT: dict[type, float] = {int: 1e15}
+"""Excel rounds a whole number of more digits, such as a long ID, so that goes in as text."""
+
+
+def _write_text(sheet: Any, row: int, place: int, text: str, look: Any) -> None:
+    """Always as a string: never a formula, a link or a number."""
+    if len(text) > CELL_LETTERS:
+        raise InputError(
+            f"Excel holds at most {CELL_LETTERS:,} letters in a cell, and '{text[:30]}…' has "
+            f"{len(text):,}. Write a .csv or .json file instead."
+        )
+    text = display.printable(text)
+    if text.startswith("<r>"):  # XlsxWriter would take it for ready-made XML
+        sheet.write_rich_string(row, place, text[0], text[1], text[2:], look)
+    elif text:
+        sheet.write_string(row, place, text, look)

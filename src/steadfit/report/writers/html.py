@@ -1,0 +1,73 @@
+"""One HTML page with no script and nothing to fetch."""
+
+import functools
+import re
+from pathlib import Path
+
+import jinja2
+from markupsafe import Markup
+
+from steadfit.base.result import Result
+from steadfit.report import fitting
+from steadfit.report.document import Column, document
+from steadfit.report.plot import charts
+from steadfit.report.style import Chart
+
+PAGE_EMS = 62
+LONGEST_WORD = 16
+SCREEN_PIXELS_AN_INCH = 124
+
+
+def render(result: Result, name: Path) -> bytes:
+    figures = [
+        {"name": kind, "chart": chart, "svg": _inline(chart, kind)}
+        for kind, chart in charts(result, extras=False).items()
+    ]
+    page = (
+        _templates()
+        .get_template("report.html")
+        .render(
+            document=document(result),
+            figures=figures,
+            parts=functools.partial(fitting.parts, page=PAGE_EMS),
+        )
+    )
+    return page.lstrip().encode(errors="replace")
+
+
+@functools.cache
+def _templates() -> jinja2.Environment:
+    templates = jinja2.Environment(
+        loader=jinja2.PackageLoader("steadfit.report"),
+        autoescape=True,
+        trim_blocks=True,
+        undefined=jinja2.StrictUndefined,
+    )
+    templates.filters["style"] = _style
+    return templates
+
+
+def _style(column: Column) -> Markup:
+    words = " ".join([column.header, *column.cells]).split()
+    kinds = {
+        "number": column.numeric,
+        "flag": column.flag,
+        "long": max(map(len, words), default=0) > LONGEST_WORD,
+    }
+    classes = " ".join(kind for kind, holds in kinds.items() if holds)
+    return Markup(f' class="{classes}"' if classes else "")
+
+
+def _inline(chart: Chart, kind: str) -> Markup:
+    """The figure as an element of the page, with ids that no other figure has."""
+    figure = chart.figure()
+    opening, _, body = figure.svg().partition("</metadata>")
+    box = re.findall('viewBox="([^"]*)"', opening)[0]
+
+    def with_own_ids(tag: re.Match[str]) -> str:
+        return re.sub(r'( id="|url\(#|href="#)', rf"\g<1>{kind}-", tag[0])
+
+    body = re.sub("<[^>]*>", with_own_ids, re.sub('<g id="[^"]*"', "<g", body))
+    widest = round(figure.get_figwidth() * SCREEN_PIXELS_AN_INCH)
+    start = Markup('<svg viewBox="{}" role="img" aria-label="{}" style="max-width: {}px">')
+    return start.format(box, chart.title, widest) + Markup(body)

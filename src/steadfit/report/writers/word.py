@@ -1,0 +1,162 @@
+"""A Word document with three-rule tables and the figures."""
+
+import io
+import unicodedata
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any
+from xml.sax.saxutils import escape
+
+import docx
+from docx.enum.style import WD_STYLE_TYPE
+from docx.enum.text import WD_ALIGN_PARAGRAPH
+from docx.oxml import parse_xml
+from docx.oxml.ns import nsdecls, qn
+from docx.shared import Inches, Mm, Pt, RGBColor
+
+from steadfit.base.display import one_line
+from steadfit.base.result import Result
+from steadfit.report import fitting
+from steadfit.report.document import Table, document
+from steadfit.report.plot import charts
+from steadfit.report.style import Chart
+
+TEXT_WIDTH, TALLEST_FIGURE = Mm(166), Mm(215)
+TABLE_POINTS = 9
+UNBROKEN_ROWS = 25
+
+_UNBROKEN = '<w:ind w:left="-300"/>'
+"""Lets a number reach into the gap on its left, where a wider font stands in for Times."""
+_STYLES = {
+    # name: points, bold, space before, space after
+    "Normal": (11, False, 0, 6),
+    "Title": (20, True, 0, 10),
+    "Heading 1": (13, True, 16, 6),
+    "Caption": (10, False, 14, 4),
+    "Table Text": (TABLE_POINTS, False, 1.5, 1.5),
+}
+
+
+def render(result: Result, name: Path) -> bytes:
+    content, word = document(result), _blank()
+    word.core_properties.title = content.title
+    word.add_heading(content.title, 0)
+    for title, items in (("Findings", content.findings), ("Notes", content.notes)):
+        if items:
+            word.add_heading(title)
+        for item in items:
+            word.add_paragraph(item, "List Bullet")
+    word.add_heading("Methods")
+    word.add_paragraph(content.methods)
+    figures = charts(result, extras=False).values()
+    if figures:
+        word.add_heading("Figures")
+    for number, chart in enumerate(figures, 1):
+        _add_figure(word, number, chart)
+    word.add_heading("Tables")
+    for number, table in enumerate(content.tables, 1):
+        _add_table(word, number, table)
+    word.add_heading("To repeat this run")
+    for option, value in content.settings:
+        line = word.add_paragraph(f"{option}\t{value}", "Table Text").paragraph_format
+        line.left_indent, line.first_line_indent = Mm(35), Mm(-35)
+    written = io.BytesIO()
+    word.save(written)
+    return written.getvalue()
+
+
+def _blank() -> Any:
+    """An A4 document in black Times, without the template's colours and author."""
+    word = docx.Document()
+    page = word.sections[0]
+    page.page_width, page.page_height = Mm(210), Mm(297)
+    page.left_margin = page.right_margin = page.top_margin = page.bottom_margin = Mm(22)
+    word.styles.add_style("Table Text", WD_STYLE_TYPE.PARAGRAPH)
+    for name, (points, bold, before, after) in _STYLES.items():
+        style = word.styles[name]
+        for inherited in style.element.xpath(".//w:rFonts | .//w:pBdr"):
+            inherited.getparent().remove(inherited)
+        style.font.name, style.font.size, style.font.bold = "Times New Roman", Pt(points), bold
+        style.element.rPr.rFonts.set(qn("w:eastAsia"), "SimSun")
+        style.font.color.rgb = RGBColor(0, 0, 0)
+        spacing = style.paragraph_format
+        spacing.space_before, spacing.space_after, spacing.line_spacing = Pt(before), Pt(after), 1
+    about = word.core_properties
+    about.author = about.comments = ""
+    about.created = about.modified = datetime.now(UTC)
+    return word
+
+
+def _add_caption(word: Any, label: str, text: str) -> None:
+    caption = word.add_paragraph(style="Caption")
+    caption.add_run(label).bold = True
+    caption.add_run(f" {text}")
+    caption.paragraph_format.keep_with_next = caption.paragraph_format.keep_together = True
+
+
+def _add_figure(word: Any, number: int, chart: Chart) -> None:
+    figure = chart.figure()
+    width, height = map(Inches, figure.get_size_inches())
+    scale = min(1, TEXT_WIDTH / width, TALLEST_FIGURE / height)
+    _add_caption(word, one_line(f"Figure {number}. {chart.title}."), one_line(chart.caption))
+    word.add_picture(io.BytesIO(figure.png(dpi=round(300 * scale))), width=int(width * scale))
+    word.paragraphs[-1].alignment = WD_ALIGN_PARAGRAPH.CENTER
+
+
+def _add_table(word: Any, number: int, table: Table) -> None:
+    _add_caption(word, f"Table {number}. {table.title}.", table.caption)
+    for place, part in enumerate(fitting.parts(table, TEXT_WIDTH.pt / TABLE_POINTS)):
+        if place:
+            _add_caption(word, f"Table {number}, continued.", "")
+        word.element.body.sectPr.addprevious(parse_xml(_table_xml(part)))
+    if table.cut or not table.length:
+        word.add_paragraph(table.cut or "No rows.", "Table Text")
+
+
+def _table_xml(part: fitting.Part) -> str:
+    """Written as XML, because python-docx has no rules and is slow cell by cell."""
+    twips = [int(share * TEXT_WIDTH.twips) for share in part.shares]
+
+    def rule(side: str, eighths: int) -> str:
+        return f'<w:{side} w:val="single" w:sz="{eighths}" w:space="0" w:color="000000"/>'
+
+    def row(texts: tuple[str, ...], *, header: bool = False, with_next: bool) -> str:
+        under = f'<w:tcBorders>{rule("bottom", 4)}</w:tcBorders><w:vAlign w:val="bottom"/>'
+        right = '<w:jc w:val="right"/>'
+        cells = "".join(
+            f'<w:tc><w:tcPr><w:tcW w:w="{width}" w:type="dxa"/>{under * header}</w:tcPr>'
+            f'<w:p><w:pPr><w:pStyle w:val="TableText"/>{"<w:keepNext/>" * with_next}'
+            f"{(right if header else _UNBROKEN + right) * column.numeric}</w:pPr>"
+            f"{_runs(text, column.numeric and not header)}</w:p></w:tc>"
+            for text, width, column in zip(texts, twips, part.columns, strict=True)
+        )
+        return f"<w:tr><w:trPr><w:cantSplit/>{'<w:tblHeader/>' * header}</w:trPr>{cells}</w:tr>"
+
+    *body, last = part.rows
+    padding = int(Pt(TABLE_POINTS * fitting.PADDING / 2).twips)
+    margins = "".join(f'<w:{side} w:w="{padding}" w:type="dxa"/>' for side in ("left", "right"))
+    grid = "".join(f'<w:gridCol w:w="{width}"/>' for width in twips)
+    return "".join(
+        [
+            f'<w:tbl {nsdecls("w")}><w:tblPr><w:tblW w:w="{sum(twips)}" w:type="dxa"/>',
+            f'<w:tblInd w:w="{padding}" w:type="dxa"/>',
+            f"<w:tblBorders>{rule('top', 10)}{rule('bottom', 10)}</w:tblBorders>",
+            f'<w:tblLayout w:type="fixed"/><w:tblCellMar>{margins}</w:tblCellMar></w:tblPr>',
+            f"<w:tblGrid>{grid}</w:tblGrid>",
+            row(tuple(column.header for column in part.columns), header=True, with_next=True),
+            *(row(texts, with_next=len(body) < UNBROKEN_ROWS) for texts in body),
+            row(last, with_next=False),
+            "</w:tbl>",
+        ]
+    )
+
+
+def _runs(text: str, number: bool) -> str:
+    """A number's exponent is raised by Word, as Times has few superscript digits."""
+    base, ten, power = text.partition("×10") if number else (text, "", "")
+    raised = '<w:rPr><w:vertAlign w:val="superscript"/></w:rPr>'
+    return "".join(
+        f'<w:r>{look}<w:t xml:space="preserve">{escape(piece)}</w:t></w:r>'
+        for look, piece in (("", base + ten), (raised, unicodedata.normalize("NFKC", power)))
+        if piece
+    )
