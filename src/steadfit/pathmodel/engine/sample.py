@@ -1,0 +1,118 @@
+"""From a table of answers to the standardised rows that the iteration runs on."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from steadfit.base.seeds import stream
+from steadfit.pathmodel.engine.outliers import outlying_cells
+from steadfit.pathmodel.engine.ratings import impute, latent_items
+from steadfit.pathmodel.engine.structure import Structure
+
+
+@dataclass(frozen=True, eq=False)
+class ItemScale:
+    """How answers become standardised items: (x − centre) / spread.
+
+    A rating first becomes its category's mean on the latent scale. `categories` and `latent` are
+    (p, most categories), padded with NaN, and all NaN for a continuous item.
+    """
+
+    centre: np.ndarray
+    spread: np.ndarray
+    categories: np.ndarray
+    latent: np.ndarray
+
+    def apply(self, raw: np.ndarray) -> np.ndarray:
+        """Standardised items. A missing cell is 0, and an unseen rating is interpolated."""
+        values = (_recode(raw, self.categories, self.latent) - self.centre) / self.spread
+        return np.where(np.isnan(raw), 0.0, values)
+
+    def restore(self, values: np.ndarray) -> np.ndarray:
+        """Standardised items in the units of the answers."""
+        return _recode(values * self.spread + self.centre, self.latent, self.categories)
+
+
+@dataclass(frozen=True, eq=False)
+class Sample:
+    """Standardised working rows (m, p), each counted `weights` times.
+
+    Working row i comes from row `origin[i]` of the data. Rows with `outliers` are absent, and with
+    rating items every other row is there several times. `size` counts the real rows.
+    """
+
+    values: np.ndarray
+    weights: np.ndarray
+    origin: np.ndarray
+    size: int
+    outliers: np.ndarray
+    scale: ItemScale
+
+    @property
+    def constant(self) -> np.ndarray:
+        """The items with no variance. Their values are NaN, and so is any fit."""
+        return np.isnan(self.scale.spread)
+
+    @cached_property
+    def correlation(self) -> np.ndarray:
+        return (self.values.T * (self.weights / self.weights.sum())) @ self.values
+
+    def with_values(self, values: np.ndarray) -> "Sample":
+        """Other columns on the same working rows, standardised."""
+        values, scale = _standardise(values, self.weights)
+        return replace(self, values=values, scale=scale)
+
+
+def prepare(
+    raw: np.ndarray,
+    structure: Structure,
+    *,
+    ratings: np.ndarray | None = None,
+    robust: bool = False,
+    counts: np.ndarray | None = None,
+    rng: np.random.Generator | None = None,
+) -> Sample:
+    """Set outlying rows aside, put rating items on a latent scale, and standardise.
+
+    `counts` says how often a resample draws each row. A missing rating is imputed with the other
+    ratings; any other missing cell gets its item's mean.
+    """
+    raw = np.asarray(raw, float)
+    counts = np.ones(len(raw), np.int64) if counts is None else np.asarray(counts)
+    outliers = outlying_cells(raw, counts) if robust else np.zeros(raw.shape, bool)
+    origin = np.flatnonzero(counts * ~outliers.any(axis=1) if robust else counts)
+    values, weights = raw[origin], counts[origin].astype(float)
+    size = int(weights.sum())
+    if ratings is None or not (latent := latent_items(values, ratings, structure)).any():
+        values, scale = _standardise(values, weights)
+    else:
+        imputed = impute(values, weights, latent, structure, rng or stream(0))
+        origin, weights = origin[imputed.origin], weights[imputed.origin]
+        values, scale = _standardise(imputed.values, weights)
+        scale = replace(scale, categories=imputed.categories, latent=imputed.means)
+    return Sample(values, weights, origin, size, outliers, scale)
+
+
+def _standardise(values: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, ItemScale]:
+    """Mean 0 and variance 1 (divisor n) after mean replacement, stored one item after another."""
+    columns = np.array(values.T, float, order="C")
+    missing = np.isnan(columns)
+    columns[missing] = 0
+    with np.errstate(invalid="ignore", divide="ignore"):
+        centre = columns @ weights / (~missing @ weights)
+        columns -= centre[:, None]
+        columns[missing] = 0
+        spread = np.sqrt(columns**2 @ weights / weights.sum())
+    spread[~(spread > 1e-13 * np.abs(centre))] = np.nan
+    columns /= spread[:, None]
+    none = np.empty((len(columns), 0))
+    return columns.T, ItemScale(centre, spread, none, none)
+
+
+def _recode(values: np.ndarray, old: np.ndarray, new: np.ndarray) -> np.ndarray:
+    recoded = np.array(values, float)
+    for item, known in enumerate(~np.isnan(old)):
+        if known.any():
+            recoded[..., item] = np.interp(recoded[..., item], old[item, known], new[item, known])
+    return recoded
