@@ -1,0 +1,137 @@
+"""Gathered pieces go onto the subject's clock, and then into order by subject and channel."""
+
+import functools
+import operator
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+
+from steadfit.base.errors import InputError, listing
+from steadfit.base.names import fold
+from steadfit.sensors.clocks import Times, day_first, find_zone, stamps_in
+from steadfit.sensors.gather import Piece
+from steadfit.sensors.series import DAY, TAG_BITS, Block, count_buckets, fill_buckets
+from steadfit.sensors.timetext import DAY_FIRST, EITHER, MONTH_FIRST, OFFSET, UNDATED, UTC
+
+BLOCK_READINGS = 1 << 18
+DATE_ORDERS = {"dmy": DAY_FIRST, "mdy": MONTH_FIRST}
+
+
+@dataclass(frozen=True)
+class Zones:
+    """The subjects' time zones: one for all, or one for each."""
+
+    given: str | Mapping[Any, str] | None
+    subjects: Sequence[Any]
+
+    @functools.cached_property
+    def _by_subject(self) -> tuple[np.ndarray, list[Any]]:
+        assert isinstance(self.given, Mapping)
+        zones = {fold(subject): zone for subject, zone in self.given.items()}
+        if lacking := [subject for subject in self.subjects if fold(subject) not in zones]:
+            raise InputError(f"No time zone is given for the subjects {listing(lacking)}.")
+        names = [str(zones[fold(subject)]) for subject in self.subjects]
+        distinct, codes = np.unique(names, return_inverse=True)
+        return codes, [find_zone(name) for name in distinct]
+
+    def stamps(self, times: Times, subjects: np.ndarray) -> np.ndarray:
+        if not isinstance(self.given, Mapping):
+            return stamps_in(times, None if self.given is None else find_zone(self.given))
+        codes, zones = self._by_subject
+        codes, stamps = codes[subjects], np.empty(len(subjects), np.int64)
+        for code in np.flatnonzero(np.bincount(codes)):
+            stamps[codes == code] = stamps_in(times.take(codes == code), zones[code])
+        return stamps
+
+
+def flags_seen(pieces: Sequence[Piece]) -> int:
+    return functools.reduce(operator.or_, (piece.times.seen for piece in pieces), 0)
+
+
+def settle_date_order(pieces: Sequence[Piece], zones: Zones, given: str | None, others: int) -> int:
+    """DAY_FIRST or MONTH_FIRST from the whole column, else from the user or the other sources.
+
+    EITHER if nothing tells and the choice changes no time of day; 0 if no date has an order.
+    """
+    seen = flags_seen(pieces)
+    shown = seen & (DAY_FIRST | MONTH_FIRST)
+    if given is not None and shown not in (0, DATE_ORDERS[given]):
+        first = "day" if shown == DAY_FIRST else "month"
+        raise InputError(f"Some dates can only have the {first} first, but the order is '{given}'.")
+    if shown or not seen & EITHER:
+        return shown
+    if given is not None:
+        return DATE_ORDERS[given]
+    if (others := others & (DAY_FIRST | MONTH_FIRST)) in DATE_ORDERS.values():
+        return others
+    for piece in pieces if seen & (UTC | OFFSET) and zones.given is not None else ():
+        one, other = (
+            (zones.stamps(times, piece.subjects) >> TAG_BITS) % DAY
+            for times in (piece.times, day_first(piece.times))
+        )
+        if (one != other).any():
+            raise InputError(
+                "The dates could have the day or the month first, and daylight saving makes the "
+                "result depend on which. Give --date-order dmy or --date-order mdy."
+            )
+    return EITHER
+
+
+def clock_note(pieces: Sequence[Piece], zones: Zones) -> str:
+    """Say how the times were taken, or refuse those that are on no known clock."""
+    seen = flags_seen(pieces)
+    if not seen & (UTC | OFFSET):
+        return "Times have no zone, and are taken as the subject's clock."
+    if zones.given is not None:
+        if any((p.times.having(UNDATED) & p.times.having(UTC | OFFSET)).any() for p in pieces):
+            raise InputError("Times need their dates to change zone. Name that column with --date.")
+        zone = "each subject's zone" if isinstance(zones.given, Mapping) else zones.given
+        return f"Times were moved to the clock of {zone}."
+    offsets = {
+        offset
+        for piece in pieces
+        for offset in np.flatnonzero(
+            np.bincount(piece.times.offsets[piece.times.having(OFFSET)] + 64)
+        )
+    }
+    # +00:00 stands for UTC, unless it alternates with +01:00 as a British or Portuguese clock does.
+    if seen & UTC or (64 in offsets and offsets != {64, 68}):
+        raise InputError(
+            "The times are in UTC or are epoch numbers, but periods of the day need the subject's "
+            "clock. Give the zone, as in --timezone America/New_York, or --timezone UTC if the "
+            "subjects lived by it."
+        )
+    return "Times carry their offsets from UTC, and the clock is taken as written."
+
+
+def in_blocks(
+    pieces: list[tuple[Piece, int]], zones: Zones, subjects: int, place: np.ndarray
+) -> list[Block]:
+    """Sort (piece, date order) pairs by subject and by place[channel], emptying the list."""
+    sizes = np.zeros((subjects, len(place)), np.int64)
+    for piece, _ in pieces:
+        for channels, _ in piece.readings:
+            count_buckets(piece.subjects, channels, place, sizes)
+    bounds = np.append(0, np.cumsum(sizes))
+    cursors = bounds[:-1].reshape(sizes.shape).copy()
+    all_stamps, all_values = np.empty(bounds[-1], np.int64), np.empty(bounds[-1])
+    pieces.reverse()
+    while pieces:
+        piece, order = pieces.pop()
+        times = day_first(piece.times) if order == DAY_FIRST else piece.times
+        stamps = zones.stamps(times, piece.subjects)
+        for channels, values in piece.readings:
+            fill_buckets(
+                piece.subjects, channels, place, stamps, values, cursors, all_stamps, all_values
+            )
+    starts = bounds[: -1 : len(place)]
+    cuts = np.append(np.flatnonzero(np.diff(starts // BLOCK_READINGS, prepend=-1)), subjects)
+    blocks = []
+    for first, last in pairwise(cuts * len(place)):
+        rows = slice(bounds[first], bounds[last])
+        local = bounds[first : last + 1] - bounds[first]
+        blocks.append(Block(all_stamps[rows], all_values[rows], local))
+    return blocks

@@ -1,0 +1,224 @@
+"""Batches of any layout become compact arrays: codes, stamps and values, 24 bytes a reading."""
+
+import re
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from steadfit.base.columns import MISSING_TEXT, parse_numbers
+from steadfit.base.errors import InputError, listing
+from steadfit.base.names import fold
+from steadfit.sensors.clocks import Times, read_times, with_dates
+from steadfit.sensors.layout import Layout, is_wanted
+from steadfit.sensors.series import DAY
+from steadfit.sensors.signals import unit_rule, words
+from steadfit.sensors.timetext import BAD, BLANK, DAY_FIRST, MONTH_FIRST, OFFSET, UTC
+
+MOST_SIGNALS = 200
+NO_READING = "--"  # what oximeters and monitors show between readings
+
+
+@dataclass(frozen=True)
+class Piece:
+    """One batch. A subject or channel of −1 marks a row to skip."""
+
+    subjects: np.ndarray
+    times: Times
+    readings: list[tuple[np.ndarray, np.ndarray]]  # the channels and values of each value column
+
+
+@dataclass
+class Gathered:
+    """What the sources hold. Subjects and channels are numbered as they are met."""
+
+    wanted: Mapping[str, str] | None
+    subjects: list[Any] = field(default_factory=list)
+    channels: dict[tuple[str, int], int] = field(default_factory=dict)  # (signal, unit rule): code
+    labels: dict[str, str | None] = field(default_factory=dict)  # column or label: its signal
+    traits: dict[str, dict[int, set[str]]] = field(default_factory=dict)  # by subject
+    unplaced: dict[str, int] = field(default_factory=dict)  # rows without a subject, time or signal
+    respelt: list[Any] = field(default_factory=list)
+    _codes: dict[Any, int] = field(default_factory=dict)
+    _folded: dict[str, int] = field(default_factory=dict)
+
+    def add(self, batches: Iterable[pa.RecordBatch], layout: Layout) -> list[Piece]:
+        pieces, before = [], 0
+        for batch in batches:
+            if batch.num_rows:
+                pieces.append(self._piece(batch, layout, before))
+            before += batch.num_rows
+        _check_times(pieces, layout)
+        return pieces
+
+    def _piece(self, batch: pa.RecordBatch, layout: Layout, before: int) -> Piece:
+        times = _times(batch, layout, before)
+        if layout.subject is None:
+            sole = self._subject(layout.sole_subject or "subject")
+            subjects = np.full(len(batch), sole, np.int32)
+        else:
+            subjects = _coded(batch[layout.subject], self._subject)
+        self._skip("no subject", subjects < 0, subjects)
+        if times.seen & BLANK:
+            self._skip("no time", times.having(BLANK) & (subjects >= 0), subjects)
+        for column in layout.traits:
+            seen = self.traits.setdefault(column, {})
+            codes, labels = _encoded(batch[column])
+            for pair in pd.unique(subjects.astype(np.int64) * len(labels) + codes).tolist():
+                subject, code = divmod(pair, len(labels))
+                if subject >= 0 and labels[code] is not None:
+                    seen.setdefault(subject, set()).add(str(labels[code]))
+        readings = []
+        for column, label in (layout.measured or {layout.value: None}).items():
+            channels = self._channels(batch, layout, str(column), label, subjects)
+            if (used := channels >= 0).any():
+                readings.append((channels, _values(batch, str(column), used, before)))
+        return Piece(subjects, times, readings)
+
+    def _channels(
+        self,
+        batch: pa.RecordBatch,
+        layout: Layout,
+        column: str,
+        label: str | None,
+        subjects: np.ndarray,
+    ) -> np.ndarray:
+        if label is not None and layout.unit is None:
+            return np.full(len(batch), self._channel(label, None, column), np.int16)
+        if label is None:
+            codes, labels = _encoded(batch[layout.signal])
+            unnamed = np.array([each is None for each in labels])
+            if unnamed.any():
+                self._skip("no signal", unnamed[codes] & (subjects >= 0), subjects)
+        else:
+            codes, labels = np.zeros(len(batch), np.int32), [label]
+        units: list[Any] = [None]
+        if layout.unit is not None:
+            unit_codes, units = _encoded(batch[layout.unit])
+            codes = codes.astype(np.int64) * len(units) + unit_codes
+        codes, pairs = pd.factorize(codes)
+        found = [
+            self._channel(labels[pair // len(units)], units[pair % len(units)], column)
+            for pair in pairs
+        ]
+        return np.array(found, np.int16)[codes]
+
+    def _channel(self, label: Any, unit: Any, column: str) -> int:
+        if label is None:
+            return -1
+        label = str(label)
+        if label not in self.labels:
+            self.labels[label] = is_wanted(label, self.wanted)
+        signal = self.labels[label]
+        if signal is None:
+            return -1
+        channel = (signal, unit_rule(signal, unit or "", label, column))
+        if channel not in self.channels and len(self.channels) >= MOST_SIGNALS:
+            raise InputError(
+                f"There are more than {MOST_SIGNALS} signals ({listing(list(self.labels), 3)}). "
+                "Choose some with --signals."
+            )
+        return self.channels.setdefault(channel, len(self.channels))
+
+    def _subject(self, label: Any) -> int:
+        if label is None:
+            return -1
+        if label not in self._codes:
+            code = self._codes[label] = self._folded.setdefault(fold(label), len(self.subjects))
+            if code == len(self.subjects):
+                self.subjects.append(label)
+            elif str(label) != str(self.subjects[code]):
+                self.respelt.append(label)
+        return self._codes[label]
+
+    def _skip(self, reason: str, rows: np.ndarray, subjects: np.ndarray) -> None:
+        if count := int(np.count_nonzero(rows)):
+            self.unplaced[reason] = self.unplaced.get(reason, 0) + count
+            subjects[rows] = -1
+
+
+def _encoded(column: pa.Array) -> tuple[np.ndarray, list[Any]]:
+    """Codes into the column's labels, which are trimmed, and None where missing."""
+    if not pa.types.is_dictionary(column.type):
+        column = column.dictionary_encode()
+    labels = [_label(each) for each in column.dictionary.to_pylist()]
+    if not column.null_count:
+        return column.indices.to_numpy(), labels
+    return column.indices.cast(pa.int32()).fill_null(len(labels)).to_numpy(), [*labels, None]
+
+
+def _label(cell: Any) -> Any:
+    if isinstance(cell, str):
+        return None if cell.strip() in MISSING_TEXT else cell.strip()
+    if isinstance(cell, float):
+        return int(cell) if cell.is_integer() else None if np.isnan(cell) else cell
+    return cell
+
+
+def _coded(column: pa.Array, code_of: Callable[[Any], int]) -> np.ndarray:
+    codes, labels = _encoded(column)
+    occurring = np.flatnonzero(np.bincount(codes)) if pa.types.is_dictionary(column.type) else None
+    lookup = np.full(len(labels), -1, np.int32)
+    for place in range(len(labels)) if occurring is None else occurring:
+        lookup[place] = code_of(labels[place])
+    return lookup[codes]
+
+
+def _values(batch: pa.RecordBatch, name: str, used: np.ndarray, before: int) -> np.ndarray:
+    column = batch[name]
+    if pa.types.is_integer(column.type) or pa.types.is_floating(column.type):
+        return np.require(column.to_numpy(zero_copy_only=False), float, "W")
+    codes, labels = _encoded(column)
+    cells = pd.Series([None if each == NO_READING else each for each in labels], dtype=object)
+    numbers, is_text = parse_numbers(cells)
+    if (spoiled := is_text[codes] & used).any():
+        row = int(spoiled.argmax())
+        raise InputError(
+            f"Column '{name}', row {before + row + 1}: '{labels[codes[row]]}' is not a number. "
+            "Correct the cell, or leave it empty if the value is missing."
+        )
+    return numbers[codes]
+
+
+def _times(batch: pa.RecordBatch, layout: Layout, before: int) -> Times:
+    def checked(name: str, times: Times, example: str) -> Times:
+        if times.seen & BAD:
+            row = int(times.having(BAD).argmax())
+            raise InputError(
+                f"Column '{name}', row {before + row + 1}: cannot read '{batch[name][row]}' as "
+                f"{example}. Correct the cell, or name another column with --time."
+            )
+        return times
+
+    example = "a time of day, such as 2024-03-01 08:30:00, or as an epoch or Excel number"
+    times = checked(layout.time, read_times(batch[layout.time]), example)
+    if layout.date is not None:
+        joined = with_dates(times, read_times(batch[layout.date], dates=True))
+        times = checked(layout.date, joined, "a date, such as 2024-03-01")
+    if re.search(r"\b(?:utc|gmt)$", words(layout.time)):
+        times.flags[~times.having(OFFSET | BLANK)] |= UTC
+    return times
+
+
+def _check_times(pieces: list[Piece], layout: Layout) -> None:
+    if pieces and not any((piece.times.clocks % DAY).any() for piece in pieces):
+        raise InputError(
+            f"Column '{layout.time}' holds no times of day, which periods of the day need. Name "
+            "the column that does with --time."
+        )
+    first_rows: dict[int, int] = {}
+    before = 0
+    for piece in pieces:
+        for flag in (DAY_FIRST, MONTH_FIRST):
+            if flag not in first_rows and piece.times.seen & flag:
+                first_rows[flag] = before + int(piece.times.having(flag).argmax()) + 1
+        before += len(piece.subjects)
+    if len(first_rows) == 2:
+        raise InputError(
+            f"Column '{layout.date or layout.time}' has the day first in row "
+            f"{first_rows[DAY_FIRST]} and the month first in row {first_rows[MONTH_FIRST]}. Write "
+            "the dates one way, best as 2024-03-31."
+        )

@@ -1,0 +1,202 @@
+"""Indicators, with what they were made from."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import ClassVar
+
+import numpy as np
+import pandas as pd
+
+from steadfit.base.errors import counted, listing
+from steadfit.base.result import Result
+from steadfit.sensors import series
+from steadfit.sensors.recipe import Recipe, clock_text
+from steadfit.sensors.signals import KNOWN
+from steadfit.sensors.starter import starting_model
+
+_REASONS = {
+    series.EMPTY: "empty",
+    series.TOO_LOW: "below the plausible range",
+    series.TOO_HIGH: "above the plausible range",
+    series.REPEATED: "repeated",
+}
+_FIGURE_WORDS = {"min": "minimum", "max": "maximum", "iqr": "interquartile range"}
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class VitalsResult(Result):
+    title: ClassVar[str] = "Indicators from sensor readings"
+    captions: ClassVar[dict[str, str]] = {
+        "indicators": "One row a subject. A column is named for its signal, period and figure; a "
+        "period with too few readings is empty.",
+        "signals": "The readings of each signal. Those kept are plausible and counted once, and "
+        "include any that fall outside every period.",
+        "left_out": "What was left out, and why.",
+        "coverage": "The readings behind each subject's indicators. Days counts the dates on which "
+        "the signal has a reading.",
+        "daily_profiles": "The median and quartiles, over subjects, of each subject's mean in each "
+        "hour of the clock.",
+    }
+    matrices: ClassVar[tuple[str, ...]] = ("indicators",)
+    per_row: ClassVar[tuple[str, ...]] = ("indicators", "coverage")
+
+    indicators: pd.DataFrame
+    recipe: Recipe
+    signals: tuple[str, ...]
+    traits: tuple[str, ...]
+    """The columns of `indicators` that were carried over from the readings, such as a group."""
+    counts: np.ndarray
+    """Readings by subject, signal and period."""
+    hourly: np.ndarray
+    """Means by subject, signal and hour of the clock."""
+    tallies: np.ndarray
+    """By subject and signal, the counts that `series` names."""
+    unplaced: dict[str, int]
+    """Rows with no subject, time or signal."""
+
+    @cached_property
+    def coverage(self) -> pd.DataFrame:
+        levels = [self.indicators.index, self.signals, list(self.recipe.periods)]
+        table = pd.MultiIndex.from_product(levels, names=["subject", "signal", "period"])
+        readings = self.counts.ravel()
+        return table.to_frame(index=False).assign(
+            readings=readings,
+            days=np.repeat(self.tallies[..., series.DAYS].ravel(), len(self.recipe.periods)),
+            flag=np.where(readings < self.recipe.min_readings, "too few", None),
+        )
+
+    @cached_property
+    def left_out(self) -> pd.DataFrame:
+        totals = self.tallies.sum(axis=0)
+        rows: list[tuple] = [
+            (signal, reason, totals[place, tally])
+            for place, signal in enumerate(self.signals)
+            for tally, reason in _REASONS.items()
+            if totals[place, tally]
+        ]
+        rows += [(None, reason, count) for reason, count in self.unplaced.items()]
+        table = pd.DataFrame(rows, columns=["signal", "reason", "readings"])
+        return table.astype({"readings": np.int64})
+
+    @property
+    def model(self) -> str:
+        """A second-order model to start from, with the recipe in a comment."""
+        return self._starter[0]
+
+    @property
+    def left_out_of_model(self) -> dict[str, str]:
+        """The indicators that the starting model leaves out, and why."""
+        return self._starter[1]
+
+    @cached_property
+    def _starter(self) -> tuple[str, dict[str, str]]:
+        return starting_model(self.indicators, self.signals, self.recipe)
+
+    def daily_profiles(self, subjects: np.ndarray | None = None) -> pd.DataFrame:
+        """Quartiles of the hourly means, over all subjects or those marked."""
+        hourly = self.hourly if subjects is None else self.hourly[subjects]
+        cells = hourly.reshape(len(hourly), -1).T
+        present = ~np.isnan(cells)
+        sizes = present.sum(axis=1)
+        bounds, levels = np.append(0, np.cumsum(sizes)), np.array([0.5, 0.25, 0.75])
+        median, lower, upper = series.cell_quantiles(cells[present], bounds, levels).T
+        return pd.DataFrame(
+            {
+                "signal": np.repeat(self.signals, 24),
+                "hour": np.tile(np.arange(24), len(self.signals)),
+                "subjects": sizes,
+                "median": median,
+                "lower_quartile": lower,
+                "upper_quartile": upper,
+            }
+        )
+
+    def tables(self) -> dict[str, pd.DataFrame]:
+        return {
+            "indicators": self.indicators.reset_index(),
+            "signals": self._signals(),
+            "left_out": self.left_out,
+            "coverage": self.coverage,
+            "daily_profiles": self.daily_profiles(),
+        }
+
+    def headline(self) -> dict[str, pd.DataFrame]:
+        left_out = {"left_out": self.left_out} if len(self.left_out) else {}
+        return {"signals": self._signals(), **left_out}
+
+    def findings(self) -> list[str]:
+        signals, recipe = self._signals(), self.recipe
+        read, left_out = signals["readings"].sum(), signals["left_out"].sum()
+        columns = self.indicators.shape[1] - len(self.traits)
+        found = [
+            f"{counted(read, 'reading')} of {counted(len(self.indicators), 'subject')} gave "
+            f"{counted(columns, 'indicator')} a subject, for {listing(self.signals)}."
+        ]
+        if len(self.left_out):
+            reasons = self.left_out.groupby("reason", sort=False)["readings"].sum()
+            total = left_out + sum(self.unplaced.values())
+            why = ", ".join(f"{count:,} {reason}" for reason, count in reasons.items())
+            found.append(f"Left out: {counted(total, 'reading')} ({why}).")
+        else:
+            found.append("No reading was left out.")
+        thin = self.counts < recipe.min_readings
+        if thin.any():
+            found.append(
+                f"{counted(thin.any(axis=(1, 2)).sum(), 'subject')} had fewer than "
+                f"{counted(recipe.min_readings, 'reading')} of some signal in some period, so "
+                f"{thin.mean():.1%} of the indicators are missing."
+            )
+        else:
+            found.append("Every subject has every indicator.")
+        return found
+
+    def methods(self) -> str:
+        recipe = self.recipe
+        periods = ", ".join(
+            f"{name} {clock_text(start)}–{clock_text(end)}"
+            for name, (start, end) in recipe.periods.items()
+        )
+        figures = ", ".join(
+            _FIGURE_WORDS.get(figure, f"percentile {figure[1:]}" if figure[0] == "p" else figure)
+            for figure in recipe.figures
+        )
+        ranges = "; ".join(
+            f"{row.signal} {row.plausible} {row.unit or ''}".strip()
+            for row in self._signals().itertuples()
+            if row.plausible
+        )
+        return (
+            f"Each subject's readings were pooled over days within periods of the local clock "
+            f"({periods}), and each signal was described in each period by these figures: "
+            f"{figures}. Quantiles were interpolated linearly between order statistics. "
+            + (f"Readings outside a plausible range were left out ({ranges}). " if ranges else "")
+            + "Repeated rows counted once. A period with fewer than "
+            f"{counted(recipe.min_readings, 'reading')} was treated as missing."
+        )
+
+    def _signals(self) -> pd.DataFrame:
+        totals = self.tallies.sum(axis=0)
+        left_out = totals[:, list(_REASONS)].sum(axis=1)
+        enough = self.counts >= self.recipe.min_readings
+        return pd.DataFrame(
+            {
+                "signal": self.signals,
+                "unit": [
+                    KNOWN[signal].unit if signal in KNOWN else None for signal in self.signals
+                ],
+                "plausible": [
+                    _range_text(*self.recipe.ranges.get(signal, (None, None)))
+                    for signal in self.signals
+                ],
+                "readings": totals[:, series.READ],
+                "left_out": left_out,
+                "kept": totals[:, series.READ] - left_out,
+                "complete_subjects": enough.all(axis=2).sum(axis=0),
+            }
+        )
+
+
+def _range_text(low: float | None, high: float | None) -> str:
+    if low is None or high is None:
+        return f"from {low:g}" if low is not None else "" if high is None else f"up to {high:g}"
+    return f"{low:g} to {high:g}"
