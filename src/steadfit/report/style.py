@@ -9,7 +9,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.legend import Legend
-from rich.cells import cell_len, set_cell_size
+from rich.cells import cell_len, chop_cells, set_cell_size
 
 from steadfit.base.display import one_line
 from steadfit.report.canvas import INK, PALETTE, StyledFigure, styled
@@ -78,6 +78,19 @@ def short(name: object, width: int = 28) -> str:
     tail = width // 3
     head, end = set_cell_size(text, width - tail - 1), set_cell_size(text[::-1], tail)[::-1]
     return f"{head.rstrip()}…{end.lstrip()}"
+
+
+def wrapped(name: object, width: int, lines: int = 4) -> list[str]:
+    """A user's name on a few lines, broken after a space or an underscore, or before a capital."""
+    made = [""]
+    for word in re.split("(?<=[ _])|(?<=[a-z])(?=[A-Z])", one_line(name)):
+        pieces = -(-cell_len(word) // (width + 3)) or 1
+        for piece in chop_cells(word, -(-cell_len(word) // pieces) + 1):
+            if made[-1] and cell_len(made[-1] + piece.rstrip()) > width:
+                made.append("")
+            made[-1] += piece
+    made[lines - 1 :] = [short("".join(made[lines - 1 :]), width + 3)]
+    return [line.strip() for line in made if line.strip()] or [""]
 
 
 def legend(owner: Axes | Figure, **options: Any) -> Legend | None:
