@@ -17,7 +17,7 @@ from steadfit.io.cells import Cells
 from steadfit.io.delimited import TextTable
 from steadfit.io.formats import Table, open_table
 from steadfit.io.grid import Grid, without_codes
-from steadfit.io.numerals import holds_codes, parse_cells
+from steadfit.io.numerals import holds_codes, never_numbers, parse_cells
 from steadfit.io.source import Source, local_path
 from steadfit.io.source import reading as explaining
 from steadfit.io.typed import BATCH_CELLS, TypedTable, as_floats, is_number
@@ -34,9 +34,9 @@ def preview(path: PathLike, **reading: Any) -> pd.DataFrame:
             grid = table.sample_grid()
         else:
             grid = replace(table, row_names=None).grid(first_batch=True)
-    grid = replace(grid, names=_names(table)).with_missing(source.missing_numbers)
-    frame = grid.frame()
-    how = f" ({'; '.join(table_decisions)})" if (table_decisions := _decisions(table)) else ""
+    frame = replace(grid, names=_names(table)).with_missing(source.missing_numbers).frame()
+    frame = frame.iloc[:, _filled_columns(table)]
+    how = f" ({'; '.join(grid.decisions)})" if grid.decisions else ""
     frame.attrs["notes"] = (f"Read {source.path.name}{how}.", *grid.remarks)
     return frame
 
@@ -58,12 +58,13 @@ def read_batches(
     with explaining(source.path):
         table = _open(source)
         names = _names(table)
-        if columns is None:
-            columns = [name for name, given in zip(names, table.names, strict=True) if given]
-            columns = columns if table.names[0] else [names[0], *columns]
-        chosen, texts = find_columns(columns, names), set(find_columns(text_columns, names))
-        batches = _from_text if isinstance(table, TextTable) else _from_typed
-        for arrays in batches(table, chosen, texts):  # type: ignore[operator]
+        texts = set(find_columns(text_columns, names))
+        chosen = _filled_columns(table) if columns is None else find_columns(columns, names)
+        if isinstance(table, TextTable):
+            batches = _from_text(table, chosen, texts)
+        else:
+            batches = _from_typed(table, chosen, texts)
+        for arrays in batches:
             if len(arrays[0]):
                 yield pa.RecordBatch.from_arrays(arrays, [names[j] for j in chosen])
 
@@ -87,8 +88,10 @@ def _names(table: TextTable | TypedTable) -> list[str]:
     return [name or f"column {j + 1}" for j, name in enumerate(table.names)]
 
 
-def _decisions(table: TextTable | TypedTable) -> list[str]:
-    return table.decisions() if isinstance(table, TextTable) else [table.kind]
+def _filled_columns(table: TextTable | TypedTable) -> list[int]:
+    """All but those with neither a name nor a value."""
+    empty = table.unseen if isinstance(table, TextTable) else np.zeros(len(table.names), bool)
+    return [j for j, name in enumerate(table.names) if name or not empty[j]]
 
 
 def _codes(table: TextTable | TypedTable, j: int) -> list[float]:
@@ -158,6 +161,5 @@ def _is_numeric(table: TextTable, j: int) -> bool:
         return bool(table.numeric[j])
     for cells in table.map(lambda cells: cells.column(j).drop_null()):
         if len(cells):
-            is_text = parse_cells(cells, ".")[1] & parse_cells(cells, ",")[1]
-            return bool(is_text.mean() <= 0.5)
+            return bool(never_numbers(cells).mean() <= 0.5)
     return True

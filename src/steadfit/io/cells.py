@@ -6,7 +6,7 @@ which line is wrong.
 
 import csv
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
@@ -73,8 +73,11 @@ class Cells:
         """The columns where `chosen` is true; there must be one."""
         if chosen.all():
             return self
-        mask = np.tile(chosen, self.rows) if self.order == "C" else np.repeat(chosen, self.rows)
-        return Cells(self.flat.filter(mask), int(chosen.sum()), self.order)
+        if self.order == "F":
+            flat = pa.concat_arrays([self.column(j) for j in np.flatnonzero(chosen)])
+        else:
+            flat = self.flat.filter(np.tile(chosen, self.rows))
+        return Cells(flat, int(chosen.sum()), self.order)
 
     def shaped(self, values: np.ndarray) -> np.ndarray:
         """One value a cell, as rows by columns."""
@@ -98,7 +101,8 @@ class Splitter:
     def split(self, text: str, first: int) -> Cells:
         """The cells of whole lines, of which the file has `first` more above."""
         cells = self._split_regular(text)
-        return self._split_any(text, first) if cells is None else cells
+        cells = self._split_any(text, first) if cells is None else cells
+        return replace(cells, flat=unguarded(cells.flat)) if "'" in text else cells
 
     def _split_regular(self, text: str) -> Cells | None:
         if '"' in text and f'{self.separator} "' in text:
@@ -149,14 +153,19 @@ class Splitter:
             if not any(cell.strip(PADDING) for cell in cells):
                 continue
             if len(cells) < self.least or "".join(cells[self.width :]).strip(PADDING):
-                raise InputError(
-                    f"'{self.file}', line {record.start + 1:,} has {counted(len(cells), 'field')}, "
-                    f"but the table has {counted(self.width, 'column')}. Correct the line, or give "
-                    "--header-row if the column names are on another line."
-                )
+                raise self._misfit(record)
             flat += cells[: self.width] + [""] * (self.width - len(cells))
         cleaned = pc.utf8_trim(pa.array(flat, pa.string()), PADDING)
         return Cells(without(cleaned, self.missing), self.width, "C")
+
+    def _misfit(self, record: Record) -> InputError:
+        stray = [cell for cell in record.cells[self.width :] if cell.strip(PADDING)]
+        unnamed = f": '{stray[0][:40]}' has no column name above it" if stray else ""
+        return InputError(
+            f"'{self.file}', line {record.start + 1:,} has {counted(len(record.cells), 'field')}, "
+            f"but the table has {counted(self.width, 'column')}{unnamed}. Correct the line, or "
+            "give --header-row if the column names are on another line."
+        )
 
 
 def trimmed(cells: pa.Array, missing: list[str]) -> pa.Array:
@@ -164,6 +173,11 @@ def trimmed(cells: pa.Array, missing: list[str]) -> pa.Array:
     result = pc.utf8_trim(cells, PADDING)
     unchanged = len(cell_bytes(result)) == len(cell_bytes(cells))
     return cells if unchanged else without(result, missing)
+
+
+def unguarded(cells: pa.Array) -> pa.Array:
+    """Without the apostrophe that keeps a spreadsheet from running a cell as a formula."""
+    return pc.replace_substring_regex(cells, r"^'(['\s]*[-=+@])", r"\1")
 
 
 def without(cells: pa.Array, values: Sequence) -> pa.Array:

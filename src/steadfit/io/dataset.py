@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from steadfit.base.columns import as_numbers
 from steadfit.base.errors import InputError, listing, suggestion
 from steadfit.base.features import Features, as_features
 from steadfit.base.files import PathLike
@@ -20,7 +21,7 @@ from steadfit.io.source import Source, local_path
 from steadfit.io.turning import column_naming, sample_columns, turned
 
 Names = str | Sequence[str] | None
-_DECORATED_NUMBER = r"[<>≤≥~(]?\s*[-+−]?(?:\d*[.,]\d+\s*\D{0,8}|\d+\s+\D{1,8})"
+_DECORATED_NUMBER = r"[<>≤≥~(]?\s*[-+−]?(?:\d*[.,]\d+\s*\D{0,8}|\d+(?:\s+\D{1,8}|[-)])?)"
 
 
 @dataclass(frozen=True, eq=False)
@@ -126,6 +127,8 @@ def _pick(grid: Grid, name: str) -> tuple[pd.Series, int | None]:
 
 def _place(grid: Grid, name: str) -> int:
     rows, width = grid.shape
+    if isinstance(grid.names, list) and grid.names.count(name) == 1:  # no index of every name
+        return grid.names.index(name)
     if _has(grid.names, name):
         return find_column(name, grid.names or ())
     numbered = grid.names is None or (grid.name(0) == "x0" and grid.name(-1) == f"x{width - 1}")
@@ -143,7 +146,7 @@ def _place(grid: Grid, name: str) -> int:
         advice = suggestion(name, grid.names)
         if rows > 5 * width and (grid.rows is not None or 0 in grid.others):
             advice += " If the samples are in columns, give their labels with --labels."
-    raise InputError(f"The data has no column '{name}'. {advice}")
+    raise InputError(f"The data has no column '{name}'. {advice} {grid.notes()[0]}")
 
 
 def _side_by_side(grid: Grid, columns: Sequence[pd.Series]) -> pd.DataFrame:
@@ -178,9 +181,6 @@ def _coded(column: pd.Series) -> Features:
     features = as_features(table.set_axis(["", column.name], axis=1))
     if features.shape[1] == 1 and not features.categories and not looks_like_id(column.name):
         decorated = column.astype(str).str.fullmatch(_DECORATED_NUMBER)
-        if decorated.mean() > 0.5:
-            raise InputError(
-                f"Column '{column.name}' holds text such as '{column[decorated].iloc[0]}'. Make "
-                "its cells plain numbers, or leave it out."
-            )
+        if decorated.mean() > 0.5:  # '(1.5)' and '12 kg' are spoiled numbers, and no IDs
+            as_numbers(column)
     return features

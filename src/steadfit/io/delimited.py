@@ -1,8 +1,6 @@
 """A table of delimited text, read a block of lines at a time."""
 
-import contextlib
 import functools
-import os
 from collections import deque
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -15,12 +13,19 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from steadfit.base.blocks import Pool
 from steadfit.base.errors import InputError
 from steadfit.io import limits
 from steadfit.io.cells import Cells, Splitter
 from steadfit.io.grid import Grid
 from steadfit.io.layout import COLUMNS_SEEN, SEPARATORS, cut_footer, find_layout
-from steadfit.io.numerals import find_decimal, holds_codes, parse_cells, plain_numbers
+from steadfit.io.numerals import (
+    find_decimal,
+    holds_codes,
+    never_numbers,
+    parse_cells,
+    plain_numbers,
+)
 from steadfit.io.source import Source
 from steadfit.io.text import TextStream, find_encoding, open_text
 
@@ -79,13 +84,10 @@ class TextTable:
         self.sample = sample = self._splitter.split(text, self.layout.body)
         if whole and not sample.rows:
             raise InputError(f"'{self.source.path.name}' has a header, but no rows of data.")
-        is_text = parse_cells(sample.flat, ".")[1]
-        if is_text.any():
-            is_text[is_text] = parse_cells(sample.flat.filter(is_text), ",")[1]
-        texts, filled = sample.shaped(is_text).sum(axis=0), (~sample.missing()).sum(axis=0)
+        texts = sample.shaped(never_numbers(sample.flat)).sum(axis=0)
+        filled = (~sample.missing()).sum(axis=0)
         self.numeric = 2 * texts <= filled
         self.unseen = filled == 0
-        self._with_text = set(np.flatnonzero(texts).tolist())
         self.decimal = self.source.decimal
         # Only empty text may be left off a line's end: elsewhere a lost cell would shift numbers.
         measured = np.flatnonzero(self.numeric & ~self.unseen)
@@ -130,8 +132,7 @@ class TextTable:
     def grid(self) -> Grid:
         """The whole table. It is read a second time if text turns up late in a number column."""
         numbers = np.empty((self._count_lines(), self.layout.width))
-        self.decimal = self.decimal_of(self.sample, self.numeric)
-        kept = self._with_text | self._parse(self._with_text, self.sample).surprises
+        kept = self._text_in_sample()
         while True:
             rows, texts, surprises = self._fill(numbers, kept)
             if not surprises:
@@ -140,12 +141,16 @@ class TextTable:
 
     def sample_grid(self) -> Grid:
         """The first rows."""
-        self.decimal = self.decimal_of(self.sample, self.numeric)
         numbers = np.full((self.sample.rows, self.layout.width), np.nan)
-        kept = self._with_text | self._parse(self._with_text, self.sample).surprises
-        part = self._parse(kept, self.sample)
+        part = self._parse(self._text_in_sample(), self.sample)
         numbers[:, self.numeric] = part.numbers
         return self._as_grid(numbers, {j: [text] for j, text in part.texts.items()})
+
+    def _text_in_sample(self) -> set[int]:
+        """Settle the decimal mark if the first rows show it, and find the columns with text."""
+        self.decimal = self.decimal_of(self.sample, self.numeric)
+        texts = set(np.flatnonzero(~self.numeric).tolist())
+        return texts | self._parse(texts, self.sample).surprises
 
     def _count_lines(self) -> int:
         path, lines, characters = self.source.path, 1 - self.layout.body, 0
@@ -203,7 +208,8 @@ class TextTable:
 def open_delimited(source: Source) -> TextTable:
     encoding = find_encoding(source)
     opener = functools.partial(open_text, source.path, encoding)
-    return TextTable(source, opener, [] if encoding == "UTF-8" else [f"{encoding} text"])
+    doubt = "" if source.encoding or encoding == "UTF-16" else ", or else give --encoding"
+    return TextTable(source, opener, [] if encoding == "UTF-8" else [f"{encoding} text{doubt}"])
 
 
 def _read_head(stream: TextStream, source: Source) -> str:
@@ -241,11 +247,9 @@ def _ahead(function: Callable[..., T], items: Iterator) -> Iterator[T]:
     if len(first) < 2:
         yield from map(function, first)
         return
-    threads = min(os.cpu_count() or 1, 4)
+    threads = min(Pool().threads, 4)
     running: deque[Future[T]] = deque()
-    with contextlib.ExitStack() as stack:
-        executor = ThreadPoolExecutor(threads)
-        stack.callback(executor.shutdown, cancel_futures=True)
+    with ThreadPoolExecutor(threads) as executor:
         for item in chain(first, items):
             running.append(executor.submit(function, item))
             if len(running) > threads:

@@ -66,7 +66,8 @@ class Grid:
     def values(self, j: int) -> Any:
         """A column's own values: integers if all are whole."""
         if j in self.others:
-            return self.others[j].to_pandas().array
+            cells = self.others[j].to_pandas()
+            return (cells.mask(cells.isna()) if self.others[j].null_count else cells).array
         column = take_columns(self.numbers, [j])[:, 0]
         whole = bool(np.all((np.floor(column) == column) & (np.abs(column) < 2**53)))
         return column.astype(np.int64) if whole else column
@@ -91,7 +92,7 @@ class Grid:
         return table
 
     def with_columns(self, columns: np.ndarray) -> "Grid":
-        """These columns, in this order."""
+        """These columns, in ascending order. In memory, one may be repeated."""
         if np.array_equal(columns, np.arange(self.shape[1])):
             return self
         places = np.flatnonzero(np.isin(columns, list(self.others)))
@@ -194,7 +195,8 @@ def _in_memory(numbers: Matrix) -> np.ndarray:
 def _take(numbers: Matrix, columns: np.ndarray) -> Matrix:
     """numbers[:, columns], over the same memory where it fits."""
     if not in_memory(numbers):
-        return MatrixView(numbers, columns=columns)
+        omitted = np.delete(np.arange(numbers.shape[1]), columns)
+        return MatrixView(numbers, omitted=tuple(omitted.tolist()))
     rows, width = numbers.shape
     if len(columns) > width or not numbers.flags.c_contiguous:
         return numbers.take(columns, axis=1)

@@ -108,13 +108,14 @@ def _find_ids(grid: Grid, sheet: Grid, wanted: set[str]) -> tuple[_Ids, _Ids]:
     ours = _places(grid, wanted, {fold(each.name.strip("'")) for each in theirs})
     if in_memory(grid.numbers) and grid.annotations is None:
         ours.append(_Ids(_HEADER, "header", list(grid.names or ())))
-    best, best_merit = None, (False, 0, False)
+    best, best_merit = None, (False, 0, 0, False)
     keys = [set(each.keys) - {None} for each in theirs]
     for mine in ours:
         present = set(mine.keys)
         for other, known in zip(theirs, keys, strict=True):
             shared = len(present & known)
-            merit = (not (mine.counts_rows or other.counts_rows), shared, mine.name == other.name)
+            named = not (mine.counts_rows or other.counts_rows)
+            merit = (named, shared, -len(present), mine.name == other.name)
             # A column of groups is no column of IDs.
             identifies = 2 * len(known) > len(other.shown)
             both_count = mine.counts_rows and other.counts_rows

@@ -5,9 +5,11 @@ from collections import Counter
 from dataclasses import dataclass
 from itertools import groupby
 
+import pyarrow as pa
+
 from steadfit.base.columns import MISSING_TEXT
 from steadfit.base.errors import InputError, listing
-from steadfit.io.cells import PADDING, Record, records
+from steadfit.io.cells import PADDING, Record, records, unguarded
 
 SEPARATORS = {"\t": "tabs", ";": "semicolons", "|": "bars", ",": "commas", " ": "spaces"}
 ONE_COLUMN = "\x1f"
@@ -19,9 +21,10 @@ _NUMBER = re.compile(r"[-+−$€£¥]*[.,]?\d[\d.,'\s]*(?:[eE][-+]?\d+)?\s?[%$�
 _MEASURED = re.compile(r"[<>≤≥~=(]*\s*[-+−]?[.,]?\d(?!/)")
 _BRACKETED = re.compile(r"[(\[（].*[)\]）]")
 _SUMMARY = re.compile(
-    r"(?i)(?:(?:grand )?totals?|sum|mean|average|median|sd|std\.? ?dev\.?|summe|gesamt"
+    r"(?i)(?:(?:grand )?totals?|sum|mean|average|summe|gesamt"
     r"|合计|总计|合計|總計|平均值?):?"
 )
+_SPREAD = re.compile(r"(?i)(?:sd|std\.? ?dev\.?|median|min|max|n):?")  # below a summary only
 
 
 @dataclass(frozen=True)
@@ -62,6 +65,8 @@ def find_layout(
         return Layout(separator, None, header.start, header.start, width, body.fields, [])
     names = [cell.strip(PADDING) for cell in header.cells[: header.extent]]
     names[0] = names[0].removeprefix("# ")
+    if "'" in lines[header.start]:
+        names = unguarded(pa.array(names)).to_pylist()
     extra = _rows_about_columns(below, body)
     if _lacks_first_name(header, below[len(extra) :]):
         names.insert(0, "")
@@ -132,7 +137,7 @@ class _Body:
     def is_named_by(self, row: _Row) -> bool:
         """Whether the row fills most columns. The first may go unnamed, or be left out."""
         columns = self.used[1:] or self.used
-        shifts = (0, 1) if len(row.cells) == self.fields - 1 and 0 not in columns else (0,)
+        shifts = (0, 1) if 1 < len(row.cells) == self.fields - 1 and 0 not in columns else (0,)
         filled = max(sum(map(bool, row.at([j - shift for j in columns]))) for shift in shifts)
         return 2 * filled > len(columns) and (row.filled > 1 or len(columns) <= 1)
 
@@ -150,29 +155,38 @@ def _mostly_numbers(cells: tuple[str, ...]) -> bool:
 def _find_header(rows: list[_Row], body: _Body) -> tuple[int, bool]:
     """The place of the table's first row, and whether that row is a header."""
     naming = [place for place, row in enumerate(rows[:100]) if body.is_named_by(row)] or [0]
+    naming = _past_comments(naming, rows, body)
     if len(body.used) <= 2:  # here "Exported, 2024" above the table fills a row too
         naming = [place for place in naming if place >= _after_details(rows, body)] or naming
     first = naming[0]
     if body.holds(rows[first]):
         if not body.numeric or _names_by_number(rows[first], body):
             return first, True
-        above = rows[first - 1] if first else None
-        sparse_header = above is not None and above.filled > 1 and not body.holds(above)
-        return (first - 1, True) if sparse_header else (first, False)
-    data = next((place for place in range(first, len(rows)) if body.holds(rows[place])), len(rows))
+        return (first - 1, True) if first and _names_few(rows[first - 1], body) else (first, False)
+    data = next((place for place in naming if body.holds(rows[place])), len(rows))
     candidates = [first] + [
         place for place in naming[1:] if place < data and not _gives_units(rows[place], body)
     ]
 
     def merit(place: int) -> tuple:
-        """Not a comment; then the most distinct names; then nearest the data, but for a tie."""
+        """No wider than the data; then the most distinct names; then below a blank line."""
         row = rows[place]
         fits = len(row.cells) <= body.fields or row.extent <= body.extent
         blanks_above = row.start - sum(each.end - each.start for each in rows[:place])
         distinct = min(len(set(row.seen) - {""}) + (row.seen[0] == ""), len(body.used))
-        return not row.seen[0].startswith("#"), fits, distinct, blanks_above, -place
+        return fits, distinct, blanks_above, -place
 
     return max(candidates, key=merit), True
+
+
+def _past_comments(naming: list[int], rows: list[_Row], body: _Body) -> list[int]:
+    """Without the leading lines that start with '#', but for the last if only data follows it."""
+    count = next((i for i, p in enumerate(naming) if not rows[p].seen[0].startswith("#")), 0)
+    if count == 0:
+        return naming
+    last, following = rows[naming[count - 1]], rows[naming[count]]
+    heads = body.holds(following) if body.numeric else not last.seen[0].startswith("# ")
+    return naming[count - (heads and not _names_by_number(following, body)) :]
 
 
 def _after_details(rows: list[_Row], body: _Body) -> int:
@@ -192,9 +206,11 @@ def _names_by_number(row: _Row, body: _Body) -> bool:
         return len(set(cells)) == len(cells)
     if any(cell not in MISSING_TEXT and not _NUMBER.fullmatch(cell) for cell in cells):
         return True
-    if not body.textual:
+    if not cells or not body.textual:
         return len(cells) > 2 and cells == [str(j) for j in range(len(cells))]
     if any(row.seen[j] in body.columns[j] for j in body.textual if j < len(row.seen)):
+        return False
+    if len(cells) < 3 and not all(map(str.isdigit, cells)):
         return False
     shape = re.compile(r"\d+").sub
     unlike = (
@@ -204,13 +220,23 @@ def _names_by_number(row: _Row, body: _Body) -> bool:
     return len(set(cells)) == len(cells) and all(unlike)
 
 
+def _names_few(row: _Row, body: _Body) -> bool:
+    """Whether a row right above the data is a header with gaps, or R's header for one column."""
+    if len(row.cells) == 1:
+        return body.fields == 2 and re.fullmatch(r"[\w.]+", row.seen[0]) is not None
+    return row.filled > 1 and not body.holds(row)
+
+
 def _gives_units(row: _Row, body: _Body) -> bool:
     """Units stand over the numbers only. One word repeated, as in 'ND, ND', may be data."""
     units = [cell for cell in row.at(body.numeric) if cell not in MISSING_TEXT]
     if not units or any(_MEASURED.match(unit) for unit in units):
         return False
-    plain = len(set(units)) > 1 or all(map(_BRACKETED.fullmatch, units))
-    return plain and all(x in ("", "-") or _BRACKETED.fullmatch(x) for x in row.at(body.textual))
+
+    def unwritten(columns: list[int]) -> bool:
+        return all(cell in ("", "-") or _BRACKETED.fullmatch(cell) for cell in row.at(columns))
+
+    return unwritten(body.textual) and (len(set(units)) > 1 or unwritten(body.numeric))
 
 
 def _rows_about_columns(below: list[_Row], body: _Body) -> list[_Row]:
@@ -242,7 +268,7 @@ def cut_footer(text: str, layout: Layout) -> tuple[str, list[str]]:
         if filled:
             above = text[text.rfind("\n", 0, max(start - 1, 0)) + 1 : start]
             apart = start > 0 and not above.strip(PADDING + layout.separator)
-            if _SUMMARY.fullmatch(filled[0]) and filled[0] not in text[:start]:
+            if _is_summary(filled[0], text[:start], layout.separator):
                 remarks.append(f"The row '{filled[0]}' below the table was left out.")
             elif layout.width > 1 and parts[0] and _is_note(filled, len(parts), layout, apart):
                 if not filled[0].startswith(("!", "```")):
@@ -253,6 +279,15 @@ def cut_footer(text: str, layout: Layout) -> tuple[str, list[str]]:
     return text[:end], remarks[::-1]
 
 
+def _is_summary(label: str, above: str, separator: str) -> bool:
+    """'Total', unless it is a category that other rows have too. 'SD' may be South Dakota."""
+    if _SPREAD.fullmatch(label):
+        line = above[:-1].rpartition("\n")[2]
+        first = line.strip(PADDING + separator).partition(separator)[0].strip(PADDING + '"')
+        return label not in above and _is_summary(first, above[: -len(line) - 1], separator)
+    return _SUMMARY.fullmatch(label) is not None and label not in above
+
+
 def _is_note(filled: list[str], fields: int, layout: Layout, apart: bool) -> bool:
     """Words alone on a line, unlike a row that is cut short or has only its ID."""
     if any(_MEASURED.match(cell) for cell in filled[:1]):
@@ -260,4 +295,4 @@ def _is_note(filled: list[str], fields: int, layout: Layout, apart: bool) -> boo
     marked = filled[0].startswith(("#", "!", "*", "```")) or re.search(r"[:：](?!\d)", filled[0])
     if len(filled) == 1:
         return bool(marked or apart or filled[0].count(" ") > (fields >= layout.width))
-    return bool(marked or apart) and fields < layout.width and not _NUMBER.fullmatch(filled[-1])
+    return fields < layout.width and bool(marked or (apart and not _NUMBER.fullmatch(filled[-1])))

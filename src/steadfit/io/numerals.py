@@ -38,6 +38,14 @@ def parse_cells(cells: pa.Array, decimal: str) -> tuple[np.ndarray, np.ndarray]:
     return _as_floats(plain), as_mask(pc.and_(plain.is_null(), cells.is_valid()))
 
 
+def never_numbers(cells: pa.Array) -> np.ndarray:
+    """Which cells are text, whichever the decimal mark is."""
+    is_text = parse_cells(cells, ".")[1]
+    if is_text.any():
+        is_text[is_text] = parse_cells(cells.filter(is_text), ",")[1]
+    return is_text
+
+
 def plain_numbers(cells: pa.Array, decimal: str) -> pa.Array:
     """Each number spelled as Python spells it; null for any other cell."""
     plain = pc.if_else(pc.match_substring_regex(cells, _NUMBER[decimal]), cells, None)
@@ -54,8 +62,13 @@ def find_decimal(cells: pa.Array, separator: str, file: str) -> str | None:
     1,234 alone shows nothing, and is refused. So is 1.234 between semicolons, which spreadsheets
     write where the point groups thousands.
     """
-    if not _holds(cells, ",") and separator != ";":
-        return "." if _holds(cells, ".") and _count(cells.slice(0, 1000), r"^-?0\.\d") else None
+    if not _holds(cells, ","):
+        if not _holds(cells, "."):
+            return None
+        if _any(cells.slice(0, 1000), r"^-?(?:0\.\d+|\d+\.(?:\d\d?|\d{4,}))$"):
+            return "."
+        if separator != ";":
+            return None
     fits = {mark: as_mask(pc.match_substring_regex(cells, _NUMBER[mark])) for mark in ".,"}
     marked = {mark: as_mask(pc.match_substring(cells, mark)) for mark in ".,"}
     points, commas = (int((fits[mark] & ~fits[_OTHER[mark]]).sum()) for mark in ".,")
@@ -78,16 +91,18 @@ def find_decimal(cells: pa.Array, separator: str, file: str) -> str | None:
 
 def holds_codes(cells: pa.Array) -> bool:
     """Whether some cell is digits that a float would spoil: 007, or a 19-digit ID."""
-    longest = pc.max(pc.binary_length(cells)).as_py() or 0
-    return longest > 1 and _count(cells, r"^(?:0\d+|\d{16,})$") > 0
+    lengths = pc.binary_length(cells)
+    padded = pc.and_(pc.starts_with(cells, "0"), pc.greater(lengths, 1))
+    suspects = cells.filter(pc.or_(padded, pc.greater(lengths, 15)))
+    return len(suspects) > 0 and _any(suspects, r"^\d+$")
 
 
 def as_mask(flags: pa.Array) -> np.ndarray:
     return flags.fill_null(False).to_numpy(zero_copy_only=False)
 
 
-def _count(cells: pa.Array, pattern: str) -> int:
-    return pc.sum(pc.match_substring_regex(cells, pattern)).as_py() or 0
+def _any(cells: pa.Array, pattern: str) -> bool:
+    return bool(pc.any(pc.match_substring_regex(cells, pattern)).as_py())
 
 
 def _as_floats(plain: pa.Array) -> np.ndarray:

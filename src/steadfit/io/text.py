@@ -48,7 +48,10 @@ def find_encoding(source: Source) -> str:
         # Either side of these bytes is between characters; UTF-16 needs the even side.
         end = max(map(sample.rfind, b"\n\r,;\t")) + 1 or len(sample)
         sample = sample[: end - end % 2]
-    best = charset_normalizer.from_bytes(sample, cp_isolation=list(ENCODINGS), threshold=1).best()
+    # A table is no prose: it is never too messy to be text, and fits no language's letter counts.
+    best = charset_normalizer.from_bytes(
+        sample, cp_isolation=list(ENCODINGS), threshold=100, language_threshold=1
+    ).best()
     if best is None:
         raise InputError(
             f"'{source.path.name}' is not text in UTF-8, UTF-16, GBK, Big5 or Windows-1252. If it "

@@ -53,8 +53,8 @@ def turned(grid: Grid, samples: list[int], name_column: int | None = None) -> Gr
     if name_column is None:
         name_column = _best_names(grid, annotations)
     given = grid.index if name_column == -1 else pd.Index(grid.values(name_column))
-    if isinstance(given, pd.RangeIndex):
-        given += 1
+    if name_column == -1 and grid.rows is None:
+        given = pd.Index([None] * len(given))
     names = [f"row {i + 1}" if pd.isna(x) else str(x) for i, x in enumerate(given.tolist())]
     left_out = [grid.name(j) for j in annotations if j != name_column]
     remarks = [f"Left out as annotations: {listing(left_out)}."] if left_out else []

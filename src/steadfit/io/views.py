@@ -6,26 +6,24 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from steadfit.base.matrix import Matrix, is_sparse, portable, read
 
 
 @dataclass(frozen=True, eq=False)
 class MatrixView:
-    """Some rows and columns of a matrix on disk (None: all), with NaN for its `missing` codes."""
+    """Some `rows` of a matrix on disk (None: all), without a few columns, with NaN for codes."""
 
     matrix: Matrix
     rows: np.ndarray | None = None
-    columns: np.ndarray | None = None
+    omitted: tuple[int, ...] = ()
     missing: tuple[float, ...] = ()
 
     @property
     def shape(self) -> tuple[int, int]:
         rows, columns = self.matrix.shape
-        return (
-            rows if self.rows is None else len(self.rows),
-            columns if self.columns is None else len(self.columns),
-        )
+        return rows if self.rows is None else len(self.rows), columns - len(self.omitted)
 
     @property
     def dtype(self) -> np.dtype:
@@ -33,10 +31,10 @@ class MatrixView:
         return np.result_type(stored, np.float32) if self.missing else stored
 
     def __getitem__(self, key: tuple[slice, slice]) -> Any:
-        (rows, picked_rows), (columns, picked) = (
-            _span(self.rows, key[0]),
-            _span(self.columns, key[1]),
-        )
+        rows, picked_rows = (key[0], None) if self.rows is None else _cover(self.rows[key[0]])
+        wanted = np.arange(*key[1].indices(self.shape[1]))
+        kept_before = np.array(self.omitted) - np.arange(len(self.omitted))
+        columns, picked = _cover(wanted + np.searchsorted(kept_before, wanted, "right"))
         part = read(self.matrix, rows, columns)
         part = part if picked_rows is None else part[picked_rows]
         if picked is not None:
@@ -51,11 +49,8 @@ class MatrixView:
         return vars(replace(self, matrix=portable(self.matrix)))
 
 
-def _span(chosen: np.ndarray | None, key: slice) -> tuple[slice, np.ndarray | None]:
-    """The slice that covers chosen[key], and their places within it unless they are all of it."""
-    if chosen is None:
-        return key, None
-    wanted = chosen[key]
+def _cover(wanted: np.ndarray) -> tuple[slice, np.ndarray | None]:
+    """The slice that covers these positions, and their places in it unless they are all of it."""
     if not len(wanted):
         return slice(0, 0), None
     start, stop = int(wanted.min()), int(wanted.max()) + 1
@@ -75,7 +70,7 @@ class PackedNames(Sequence[str]):
         if isinstance(names, PackedNames):
             return PackedNames(names.packed.take(columns))
         if names is None:
-            return PackedNames(pa.array((f"x{j}" for j in columns), pa.string()))
+            return PackedNames(pc.binary_join_element_wise("x", pc.cast(columns, pa.string()), ""))
         return [names[j] for j in columns.tolist()]
 
     def __len__(self) -> int:

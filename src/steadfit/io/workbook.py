@@ -7,11 +7,10 @@ import io
 import re
 import zipfile
 from collections.abc import Iterator
-from dataclasses import replace
 from pathlib import Path
 from typing import IO, Any
 
-from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
+from python_calamine import CalamineWorkbook, CellError, SheetTypeEnum, SheetVisibleEnum
 
 from steadfit.base.errors import InputError, listing, suggestion
 from steadfit.base.names import fold
@@ -40,7 +39,7 @@ def open_workbook(source: Source) -> TextTable:
         yield TextStream(path, io.TextIOWrapper(io.BytesIO(text), "utf-8"))
 
     among = f" of {len(book.sheet_names)}" if len(book.sheet_names) > 1 else ""
-    return TextTable(replace(source, sheet=None), opener, [f"sheet '{name}'{among}"], "\t")
+    return TextTable(source, opener, [f"sheet '{name}'{among}"], "\t")
 
 
 def _check_size(path: Path, file: IO[bytes]) -> None:
@@ -71,7 +70,8 @@ def _choose_sheet(book: CalamineWorkbook, source: Source) -> tuple[str, Rows]:
     """The sheet asked for, or else the one that holds the wanted columns or nearly all numbers."""
 
     def rows_of(name: str) -> Rows:
-        return book.get_sheet_by_name(name).to_python(skip_empty_area=False)
+        sheet = book.get_sheet_by_name(name, load_merged_cells=False)
+        return sheet.to_python(skip_empty_area=False, preserve_errors=True)
 
     if source.sheet is not None:
         name = _named_sheet(book.sheet_names, str(source.sheet))
@@ -84,6 +84,8 @@ def _choose_sheet(book: CalamineWorkbook, source: Source) -> tuple[str, Rows]:
     sheets = {name: rows for name, rows in sheets.items() if rows}
     if not sheets:
         raise InputError(f"'{source.path.name}' is empty.")
+    if "steadfit" in str(sheets.get("about", [])[:100]):  # our own report: the main table is first
+        return next(iter(sheets.items()))
     if len(sheets) > 1:
         sheets = {n: rows for n, rows in sheets.items() if _heads(rows, source.wanted)} or sheets
         sizes = {name: _count_numbers(rows) for name, rows in sheets.items()}
@@ -132,6 +134,8 @@ def _as_text(rows: Rows, decimal: str) -> bytes:
     def spelled(cell: Any) -> str:
         if type(cell) is float:
             return repr(cell).removesuffix(".0").replace(".", decimal)
+        if type(cell) is CellError:
+            return cell.value
         if type(cell) is datetime.datetime:
             return cell.isoformat(" ")
         return str(cell).upper() if type(cell) is bool else " ".join(str(cell).splitlines())
