@@ -1,0 +1,1 @@
+"""What the estimators return: numbers, tables and words."""
