@@ -1,1 +1,1 @@
-"""PLS path models, by least squares and by quantile regression."""
+"""PLS path models, by least squares and by quantiles."""

@@ -1,0 +1,124 @@
+"""Why a fit failed, and what a reader of one that succeeded should be wary of."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from steadfit.base.errors import InputError, counted, listing
+from steadfit.pathmodel import assessment
+from steadfit.pathmodel.data import is_constant
+from steadfit.pathmodel.effects import MOST_ROUTES, Effects
+from steadfit.pathmodel.fitting import Fit
+from steadfit.pathmodel.moments import Rows, moments, submatrix
+from steadfit.pathmodel.resampling import Inference, is_admissible
+
+_RIDGE = "Remove one, or fit by least squares with a ridge penalty (--ridge loo, or ridge='loo')."
+
+
+def failure(fit: Fit) -> InputError:
+    """The error for a fit whose paths are not all numbers."""
+    design, values, estimates = fit.design, fit.fitter.values, fit.estimates
+    constant = is_constant(values[fit.trusted])
+    if constant.any():
+        return InputError(
+            f"The indicator '{design.items[constant.argmax()]}' does not vary once outlying rows "
+            "are set aside. Remove it, or fit with --no-robust (robust=False)."
+        )
+    R = moments(Rows.of(values), fit.trusted[None]).correlation[0]
+    for k in np.flatnonzero(design.mode_b):
+        block = design.item_blocks[k]
+        if dependent := _dependent(submatrix(R, block), [design.items[j] for j in block]):
+            return InputError(
+                f"In the '<~' block of '{design.constructs[k]}', {dependent} are exactly "
+                f"collinear. {_RIDGE}"
+            )
+    weights = estimates.weights[0]
+    unreliable = design.corrected & (assessment.rho_a(weights[0]) <= 0)
+    if unreliable.any():
+        return InputError(
+            f"The reliability ρA of '{design.constructs[unreliable.argmax()]}' is not positive, so "
+            "consistent PLS is inadmissible. Revise its indicators, or fit without it."
+        )
+    scores = np.nan_to_num(fit.scale.apply(values))
+    start = np.zeros((len(design.items), len(design.constructs)))
+    for k, block in enumerate(design.item_blocks):
+        start[block, k] = 1
+    for target, (_, sources) in design.equations.items():
+        sources = [k for k in sources if k < len(design.constructs)]
+        sums = scores @ start[:, sources]
+        if dependent := _dependent(sums.T @ sums, [design.constructs[k] for k in sources]):
+            return InputError(
+                f"Among the predictors of '{design.constructs[target]}', {dependent} are exactly "
+                f"collinear. {_RIDGE}"
+            )
+    return InputError(
+        f"The model cannot be fitted to these {len(values):,} rows: a construct is unrelated to all "
+        "its neighbours, or an equation's predictors are exactly collinear. Simplify the model."
+    )
+
+
+def _dependent(S: np.ndarray, names: list[str]) -> str:
+    """The columns that take part in an exact linear dependency."""
+    roots, vectors = np.linalg.eigh(np.nan_to_num(S))
+    involved = (np.abs(vectors[:, roots <= 1e-10 * roots[-1]]) > 1e-6).any(axis=1)
+    return listing([name for name, each in zip(names, involved, strict=True) if each])
+
+
+def unconverged(fit: Fit) -> str | None:
+    options, converged = fit.fitter.options, fit.estimates.converged[0]
+    if converged.all():
+        return None
+    return (
+        f"The weights did not converge in {counted(options.max_iterations, 'iteration')}"
+        f"{_levels(fit, ~converged)}, so those estimates are not a solution. Try another scheme or "
+        "a larger max_iterations."
+    )
+
+
+def notes(fit: Fit, inference: Inference | None) -> Iterator[str]:
+    design, options, estimates = fit.design, fit.fitter.options, fit.estimates
+    if warning := unconverged(fit):
+        yield warning
+    if options.tau and estimates.cycle.any():
+        where = _levels(fit, estimates.cycle[0] > 0)
+        yield f"The iteration entered a cycle{where}. The weights are averages over that cycle."
+    if options.tau and fit.rated:
+        named = listing(fit.rated, 3)
+        yield f"Treated as rating scales, each answer an interval on a latent scale: {named}."
+    if fit.outliers is not None and fit.outliers.any():
+        rows = counted((~fit.trusted).sum(), "row")
+        yield f"Gave no weight to {rows} with extreme values; the table 'outliers' lists them."
+    if design.factors and not is_admissible(design, estimates).all():
+        above = np.abs(estimates.loadings[0, 0]).max(axis=1) > 1 + 1e-9
+        cause = "a reliability exceeds 1, or the corrected correlations are impossible"
+        if above.any():
+            cause = f"the loading of {listing([design.items[j] for j in np.flatnonzero(above)])} exceeds 1"
+        yield f"The consistent PLS solution is inadmissible: {cause}. Do not interpret it."
+    if len(design.written_edges) > 10:
+        effects = Effects.of(design)
+        if effects.mediated and not effects.routes:
+            yield f"There are over {MOST_ROUTES:,} indirect routes, so only their sums are given."
+    if inference:
+        yield from _bootstrap_notes(fit, inference)
+
+
+def _bootstrap_notes(fit: Fit, inference: Inference) -> Iterator[str]:
+    options, failed = fit.fitter.options, int(inference.failed.max())
+    if failed:
+        yield (
+            f"{failed:,} of {options.bootstrap:,} resamples failed"
+            f"{_levels(fit, inference.failed == failed)}, through a constant item, collinearity or "
+            "no convergence, and are left out of the intervals."
+        )
+    if inference.inadmissible:
+        yield (
+            f"{inference.inadmissible:,} of {options.bootstrap:,} resamples were inadmissible under "
+            "consistent PLS. They are kept, since dropping them would narrow the intervals."
+        )
+    if 2 / (options.bootstrap - failed + 1) >= round(1 - options.confidence, 12):
+        yield "There are too few resamples for any effect to be significant. Use 1,000 or more."
+
+
+def _levels(fit: Fit, which: np.ndarray) -> str:
+    taus = fit.fitter.options.tau
+    return f" at τ = {', '.join(f'{taus[t]:g}' for t in np.flatnonzero(which))}" if taus else ""

@@ -1,0 +1,175 @@
+"""The model's columns of a user's table, as numbers with NaN where missing."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from steadfit.base.columns import as_numbers, parse_numbers, row_label
+from steadfit.base.errors import InputError, counted, listing
+from steadfit.base.features import as_features
+from steadfit.base.matrix import is_sparse, read
+from steadfit.base.names import find_columns
+
+FEWEST_ROWS = 5
+USUAL_CODES = np.array(
+    [
+        sign * code
+        for code in (66, 77, 88, 97, 98, 99, 777, 888, 997, 998, 999, 9998, 9999, 99999, 999999)
+        for sign in (-1.0, 1.0)
+    ]
+    + [-9.0, -99.9, -999.9, 999.9]
+)
+
+
+@dataclass(frozen=True, eq=False)
+class Selection:
+    """`values` has the rows that are fitted, and `kept` says which of the table's those are."""
+
+    values: np.ndarray
+    kept: np.ndarray
+    notes: tuple[str, ...]
+
+
+def as_table(data: Any) -> pd.DataFrame:
+    """A DataFrame as it is. The columns of an array are named x0, x1, …"""
+    if isinstance(data, pd.DataFrame):
+        return data
+    if isinstance(data, dict):
+        return pd.DataFrame(data)
+    if isinstance(data, str) or hasattr(data, "__fspath__"):
+        raise InputError(f"The data must be a table. Read it first: sf.read_table('{data}').")
+    features = as_features(data)
+    values = read(features.values)
+    values = values.toarray() if is_sparse(values) else values
+    return pd.DataFrame(values, columns=features.labels(), index=features.rows)
+
+
+def as_codes(given: Any) -> tuple[float | str, ...]:
+    """Missing codes, each a number if it can be read as one."""
+    codes: list[float | str] = []
+    for code in given if isinstance(given, Iterable) and not isinstance(given, str) else [given]:
+        try:
+            codes.append(float(str(code).replace("−", "-")))
+        except ValueError:
+            codes.append(str(code).strip())
+    return tuple(code for code in codes if isinstance(code, str) or np.isfinite(code))
+
+
+def without_codes(column: pd.Series, codes: Sequence[float | str]) -> pd.Series:
+    if not codes:
+        return column
+    numbers = [code for code in codes if not isinstance(code, str)]
+    coded = np.isin(parse_numbers(column)[0], numbers)
+    return column.mask(coded | column.astype(str).str.strip().isin(codes).to_numpy())
+
+
+def item_values(
+    table: pd.DataFrame, items: Sequence[str], codes: Sequence[float | str]
+) -> np.ndarray:
+    chosen = table.iloc[:, find_columns(items, table.columns)]
+    if all(isinstance(kind, np.dtype) and kind.kind in "biuf" for kind in chosen.dtypes):
+        values = np.array(chosen.to_numpy(dtype=float), order="C")
+    else:
+        values = np.column_stack(
+            [as_numbers(without_codes(each, codes)) for _, each in chosen.items()]
+        )
+    if numbers := [code for code in codes if not isinstance(code, str)]:
+        values[np.isin(values, numbers)] = np.nan
+    if np.isinf(values).any():
+        row, column = np.argwhere(np.isinf(values))[0]
+        raise InputError(
+            f"Column '{items[column]}', {row_label(table.index, row)} is infinite. Correct the "
+            "cell, or leave it empty if the value is missing."
+        )
+    return values
+
+
+def refuse_undeclared_codes(
+    values: np.ndarray, items: Sequence[str], known: np.ndarray | None = None
+) -> None:
+    """Stop at a usual missing code that lies far outside the rest of its column.
+
+    That is: over twice as large as any other value, or negative where no other is; or a 9 or −1
+    among ratings from 1 to at most 7. `known` holds further values, such as a study's extremes.
+    """
+    if not len(values):
+        return
+    if known is not None:
+        values = np.vstack([values, known])
+    lowest, highest = np.fmin.reduce(values), np.fmax.reduce(values)
+    suspects = np.isin(lowest, [*USUAL_CODES, -1]) | np.isin(highest, [*USUAL_CODES, 9])
+    for j in np.flatnonzero(suspects):
+        seen = np.unique(values[:, j][~np.isnan(values[:, j])])
+        coded = np.isin(seen, USUAL_CODES)
+        if coded.all():
+            continue
+        rest = seen[~coded]
+        far = (np.abs(seen) > 2 * np.abs(rest).max()) | ((seen < 0) & (rest[0] >= 0))
+        found = seen[coded & far]
+        if not found.size and known is None:
+            nine_points = (values[:, highest <= 10] == 8).any()
+            found = seen[(seen == -1) | ((seen == 9) & ~nine_points)]
+            ratings = np.setdiff1d(seen, found)
+            if len(ratings) < 3 or not np.isin(ratings, range(1, 8)).all():
+                continue
+        if found.size:
+            rest, code = np.setdiff1d(seen, found), f"{found[0]:g}"
+            raise InputError(
+                f"Column '{items[j]}' has {code} in {counted((values[:, j] == found[0]).sum(), 'row')}"
+                f", but otherwise runs from {rest[0]:g} to {rest[-1]:g}. If it means missing, add "
+                f"--missing {code} (in Python, missing_codes=[{code}]). If it is a real value, fit "
+                "with --no-check-codes (check_codes=False)."
+            )
+
+
+def usable_rows(values: np.ndarray, missing: str) -> np.ndarray:
+    gaps = np.isnan(values)
+    return ~(gaps.any(axis=1) if missing == "listwise" else gaps.all(axis=1))
+
+
+def select_rows(values: np.ndarray, items: Sequence[str], missing: str) -> Selection:
+    """Leave out empty rows, or all incomplete ones, and refuse items that say nothing."""
+    if len(values) and (empty := np.isnan(values).all(axis=0)).any():
+        raise InputError(
+            f"Column '{items[empty.argmax()]}' has no values. Remove it from the model."
+        )
+    kept = usable_rows(values, missing)
+    values, notes = values if kept.all() else values[kept], []
+    left_out = len(kept) - len(values)
+    kind = "complete rows" if missing == "listwise" else "rows with values"
+    if len(values) < FEWEST_ROWS:
+        raise InputError(f"A path model needs {FEWEST_ROWS} {kind}; the data has {len(values)}.")
+    refuse_constant(values, items)
+    if left_out:
+        notes.append(f"Left out {counted(left_out, 'row')}, keeping the {len(values):,} {kind}.")
+    gaps = np.isnan(values)
+    if gaps.any():
+        notes.append(
+            f"Replaced {counted(gaps.sum(), 'missing cell')} in "
+            f"{counted(gaps.any(axis=1).sum(), 'row')} by the indicator's mean."
+        )
+    if sparse := [
+        item for item, share in zip(items, gaps.mean(axis=0), strict=True) if share > 0.05
+    ]:
+        notes.append(
+            f"Over 5% of {listing(sparse)} is missing, where mean replacement weakens "
+            "correlations. Compare with listwise deletion (--listwise, or missing='listwise')."
+        )
+    return Selection(values, kept, tuple(notes))
+
+
+def is_constant(values: np.ndarray) -> np.ndarray:
+    return np.fmin.reduce(values, initial=np.inf) >= np.fmax.reduce(values, initial=-np.inf)
+
+
+def refuse_constant(values: np.ndarray, items: Sequence[str], group: object = None) -> None:
+    constant = is_constant(values)
+    if constant.any():
+        where = "" if group is None else f" in the group '{group}'"
+        raise InputError(
+            f"The indicator '{items[constant.argmax()]}' does not vary{where}, so it has no "
+            "correlation with anything. Remove it from the model."
+        )

@@ -1,0 +1,315 @@
+"""The whole model fitted to a batch of resamples, by least squares or by quantiles."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from dataclasses import dataclass, field, fields, replace
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+
+from steadfit.pathmodel import assessment, engine
+from steadfit.pathmodel.design import Design
+from steadfit.pathmodel.moments import Moments, Rows, moments
+from steadfit.pathmodel.options import Options
+
+Generators = Sequence[np.random.Generator]
+
+
+@dataclass(frozen=True, eq=False)
+class Estimates:
+    """Each array starts with resamples × levels; least squares has one level.
+
+    `weights` and `loadings` are variables × constructs, and scores = Z · `item_weights`. Least
+    squares adds the variables' `correlation` and the regressors' `covariance`; quantiles add each
+    loading's `communality` and the length of any `cycle`.
+    """
+
+    weights: np.ndarray
+    loadings: np.ndarray
+    item_weights: np.ndarray
+    paths: np.ndarray
+    r_squared: np.ndarray
+    converged: np.ndarray
+    iterations: np.ndarray
+    correlation: Any = None
+    covariance: Any = None
+    communality: Any = None
+    cycle: Any = None
+
+    @property
+    def usable(self) -> np.ndarray:
+        return self.converged & np.isfinite(self.paths).all(axis=-1)
+
+    @classmethod
+    def joined(cls, parts: Sequence["Estimates"], axis: int = 0) -> "Estimates":
+        arrays = {each.name: [getattr(part, each.name) for part in parts] for each in fields(cls)}
+        return cls(**{k: np.concatenate(v, axis) for k, v in arrays.items() if v[0] is not None})
+
+
+@dataclass(frozen=True, eq=False)
+class Fit:
+    """The fit to all rows. Its `fitter` starts from it, and keeps each score's orientation."""
+
+    fitter: "Fitter"
+    estimates: Estimates
+    scale: engine.ItemScale
+    outliers: np.ndarray | None = None
+    quantile_correlation: Any = None
+
+    @property
+    def design(self) -> Design:
+        return self.fitter.design
+
+    @property
+    def trusted(self) -> np.ndarray:
+        """The rows that have weight."""
+        if self.outliers is None:
+            return np.ones(len(self.fitter.values), bool)
+        return ~self.outliers.any(axis=1)
+
+    @property
+    def rated(self) -> list[str]:
+        """The items that were put on a latent scale."""
+        return [
+            self.design.items[j]
+            for j in np.flatnonzero(~np.isnan(self.scale.categories).all(axis=1))
+        ]
+
+    def scores(self, values: np.ndarray) -> np.ndarray:
+        """Levels × rows × constructs."""
+        return self.scale.apply(values) @ self.estimates.item_weights[0]
+
+
+@dataclass(frozen=True, eq=False)
+class Fitter(ABC):
+    """A model, its options and its rows. `start` has one entry for each run of the engine."""
+
+    design: Design
+    options: Options
+    values: np.ndarray
+    ratings: np.ndarray | None = None
+    start: dict[Any, Any] = field(default_factory=dict)
+
+    @abstractmethod
+    def fit(self, counts: np.ndarray, generators: Generators) -> Estimates:
+        """One fit for each row of counts."""
+
+    @abstractmethod
+    def fit_all(self, generator: np.random.Generator) -> Fit: ...
+
+    @property
+    @abstractmethod
+    def batch_size(self) -> int:
+        """How many fits take a fraction of a second."""
+
+    def on_rows(self, rows: np.ndarray) -> Self:
+        return replace(self, values=self.values[rows])
+
+    def fit_shuffled(self, block: list[int], generators: Generators) -> Estimates:
+        """One fit for each generator, with the rows of a block of items in a random order."""
+        parts = []
+        for generator in generators:
+            values = self.values.copy()
+            values[:, block] = values[:, block][generator.permutation(len(values))]
+            parts.append(replace(self, values=values).fit(self._once, [generator]))
+        return Estimates.joined(parts)
+
+    @property
+    def _once(self) -> np.ndarray:
+        return np.ones((1, len(self.values)), int)
+
+    def _prepare(self, counts: np.ndarray, generator: np.random.Generator) -> engine.Sample:
+        return engine.prepare(
+            self.values,
+            self.design.stages[0].structure,
+            ratings=self.ratings,
+            robust=self.options.robust,
+            counts=counts,
+            rng=generator,
+        )
+
+    @property
+    def _controls(self) -> dict[str, Any]:
+        options = self.options
+        return {
+            "scheme": options.scheme,
+            "tol": options.tol,
+            "max_iterations": options.max_iterations,
+        }
+
+
+def _expansion(design: Design, weights: np.ndarray) -> np.ndarray:
+    """E = [I | the components' weights], so that the variables are Z E."""
+    p = len(design.items)
+    eye = np.broadcast_to(np.eye(p), (*weights.shape[:-2], p, p))
+    return np.concatenate([eye, weights[..., :p, design.scored]], axis=-1)
+
+
+def with_products(design: Design, scores: np.ndarray, shares: np.ndarray) -> np.ndarray:
+    """The regressors: the scores, then each interaction's product of two scores, centred."""
+    first, second = np.array(design.products, int).reshape(-1, 2).T
+    products = scores[..., first] * scores[..., second]
+    return np.concatenate([scores, products - shares[..., None, :] @ products], axis=-1)
+
+
+class LeastSquaresFitter(Fitter):
+    @cached_property
+    def rows(self) -> Rows:
+        return Rows.of(self.values)
+
+    @property
+    def batch_size(self) -> int:
+        n, p = self.values.shape
+        width = len(self.design.regressors) if self.design.products else 1
+        most = 32 if self.options.robust else 250
+        return max(1, min(most, 4_000_000 // (n * width + 4 * p * p), 4_000_000_000 // (n * p * p)))
+
+    def fit(self, counts: np.ndarray, generators: Generators) -> Estimates:
+        if not self.options.robust:
+            return self.from_moments(moments(self.rows, counts))
+        return Estimates.joined(list(map(self._fenced, map(self._prepare, counts, generators))))
+
+    def fit_all(self, generator: np.random.Generator) -> Fit:
+        if self.options.robust:
+            sample = self._prepare(self._once[0], generator)
+            estimates, scale, outliers = self._fenced(sample), sample.scale, sample.outliers
+        else:
+            whole = moments(self.rows, self._once)
+            none = np.full((self.values.shape[1], 0), np.nan)
+            estimates, outliers = self.from_moments(whole), None
+            scale = engine.ItemScale(whole.mean[0], whole.sd[0], none, none)
+        return Fit(self.oriented_as(estimates.weights[0, 0]), estimates, scale, outliers)
+
+    def oriented_as(self, weights: np.ndarray) -> Self:
+        """This fitter, starting from these weights and with scores that point the same way."""
+        sizes = (len(self.design.items), len(self.design.variables))
+        stages = enumerate(self.design.stages)
+        return replace(self, start={s: weights[: sizes[s], each.members] for s, each in stages})
+
+    def fit_shuffled(self, block: list[int], generators: Generators) -> Estimates:
+        """Shuffling changes only the correlations between the block and the other items."""
+        if self.options.robust or self.design.products:
+            return super().fit_shuffled(block, generators)
+        whole = moments(self.rows, self._once)
+        Z = self.rows.A @ whole.standardise[0]
+        inside = Z[:, block] / len(Z)
+        across = np.stack([inside[each.permutation(len(Z))].T @ Z for each in generators])
+        across[:, :, block] = whole.correlation[0][np.ix_(block, block)]
+        R = np.repeat(whole.correlation, len(generators), axis=0)
+        R[:, block], R[:, :, block] = across, across.mT
+        return self.from_moments(replace(whole, correlation=R))
+
+    def _fenced(self, sample: engine.Sample) -> Estimates:
+        return self.from_moments(moments(Rows.of(sample.values), sample.weights[None]))
+
+    def from_moments(self, given: Moments) -> Estimates:
+        design, R = self.design, given.correlation
+        W = np.zeros((len(R), *design.membership.shape))
+        runs = []
+        for s, stage in enumerate(design.stages):
+            if s == 1:
+                E = _expansion(design, W)
+                R = E.mT @ R @ E
+            runs.append(
+                engine.fit_least_squares(
+                    R, stage.structure, start=self.start.get(s), **self._controls
+                )
+            )
+            W[:, : R.shape[1], stage.members] = runs[-1].weights
+        item_weights = E @ W if design.scored else W
+        RW = R @ W
+        loadings, S = RW * design.membership, W.mT @ RW
+        if design.factors:
+            loadings, S = assessment.disattenuate(W, loadings, S, design.corrected)
+        if design.products:
+            Y = with_products(design, given.scores(item_weights), given.shares)
+            S = (Y * given.shares[:, :, None]).mT @ Y
+        paths = np.empty((len(R), len(design.edges)))
+        r_squared = np.full((len(R), len(design.constructs)), np.nan)
+        for target, (places, sources) in design.equations.items():
+            ridge = (design.equation_ridge or {}).get(target, 0.0)
+            paths[:, places], r_squared[:, target] = assessment.regression(
+                S, sources, target, ridge
+            )
+        converged = np.all([run.converged for run in runs], axis=0)
+        iterations = np.max([run.iterations for run in runs], axis=0)
+        arrays = (W, loadings, item_weights, paths, r_squared, converged, iterations, R, S)
+        return Estimates(*(array[:, None] for array in arrays))
+
+
+class QuantileFitter(Fitter):
+    @property
+    def batch_size(self) -> int:
+        return max(1, min(25, 500_000 // (self.values.size * len(self.options.tau))))
+
+    def fit(self, counts: np.ndarray, generators: Generators) -> Estimates:
+        samples = map(self._prepare, counts, generators)
+        return Estimates.joined([self._from_sample(sample, assess=False)[0] for sample in samples])
+
+    def fit_all(self, generator: np.random.Generator) -> Fit:
+        sample = self._prepare(self._once[0], generator)
+        estimates, runs = self._from_sample(sample, assess=True)
+        correlation = np.full((len(self.options.tau), len(self.design.entries[0])), np.nan)
+        for t in np.flatnonzero(np.isfinite(estimates.paths[0]).all(axis=-1)):
+            V = sample.values @ _expansion(self.design, estimates.weights[0, t])
+            Y = V @ estimates.weights[0, t]
+            correlation[t] = [
+                engine.quantile_correlation(sample, V[:, j], Y[:, k], self.options.tau[t])
+                for j, k in zip(*self.design.entries, strict=True)
+            ]
+        outliers = sample.outliers if self.options.robust else None
+        return Fit(replace(self, start=runs), estimates, sample.scale, outliers, correlation)
+
+    def _from_sample(self, sample: engine.Sample, assess: bool) -> tuple[Estimates, dict[Any, Any]]:
+        design, taus = self.design, self.options.tau
+        weights, loadings, communality = np.zeros((3, len(taus), *design.membership.shape))
+        K = len(design.constructs)
+        paths = np.full((len(taus), len(design.regressors), K), np.nan)
+        r_squared = np.full((len(taus), K), np.nan)
+        iterations, cycle = np.zeros((2, len(taus)), int)
+        converged, runs = np.ones(len(taus), bool), {}
+
+        def run(key: Any, rows: engine.Sample, stage: int, levels: slice) -> None:
+            members, size = design.stages[stage].members, rows.values.shape[1]
+            fit = runs[key] = engine.fit_quantiles(
+                rows,
+                design.stages[stage].structure,
+                taus[levels],
+                smoothing=None if self.options.smoothing == "auto" else self.options.smoothing,
+                median_outer=self.options.median_outer,
+                start=self.start.get(key),
+                assess=assess,
+                **self._controls,
+            )
+            weights[levels, :size, members] = fit.weights
+            loadings[levels, :size, members] = fit.loadings
+            communality[levels, :size, members] = fit.communality
+            paths[levels, np.array(members)[:, None], members] = fit.paths
+            r_squared[levels, members] = fit.pseudo_r2
+            converged[levels] &= fit.converged
+            iterations[levels] = np.maximum(iterations[levels], fit.iterations)
+            cycle[levels] = np.maximum(cycle[levels], fit.cycle)
+
+        run("items", sample, 0, slice(None))
+        item_weights = weights
+        if design.scored:
+            E = _expansion(design, weights)
+            paths[:] = np.nan
+            for t in np.flatnonzero(np.isfinite(E).all(axis=(1, 2))):
+                run(int(t), sample.with_values(sample.values @ E[t]), 1, slice(t, t + 1))
+            r_squared[:, design.scored] = np.nan
+            item_weights = E @ weights
+        moderated = {k: x for k, (_, x) in design.equations.items() if max(x) >= K}
+        for t in np.flatnonzero(np.isfinite(item_weights).all(axis=(1, 2))) if moderated else ():
+            scores = sample.values @ item_weights[t]
+            Y = with_products(design, scores, sample.weights / sample.weights.sum())
+            for target, sources in moderated.items():
+                paths[t, sources, target], _, r_squared[t, target] = engine.regress_scores(
+                    sample, Y[:, sources], Y[:, target], taus[t], runs["items"].bandwidth
+                )
+        listed = paths[:, *np.transpose(design.edges)]
+        arrays = (weights, loadings, item_weights, listed, r_squared, converged, iterations)
+        return Estimates(
+            *(array[None] for array in arrays), communality=communality[None], cycle=cycle[None]
+        ), runs

@@ -1,0 +1,56 @@
+"""Ridge penalties for mode B blocks and structural equations, on the correlation scale."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from steadfit.base.seeds import stream
+from steadfit.pathmodel.fitting import Fitter, with_products
+from steadfit.pathmodel.resampling import POINT
+
+PILOT_PENALTY = 0.1
+CANDIDATES = np.geomspace(1e-4, 10, 51)
+
+
+def penalised(fitter: Fitter) -> Fitter:
+    """The fitter with a penalty on each regression that has several predictors.
+
+    For "loo", a pilot fit gives scores. Each penalty then has the least leave-one-out error: for an
+    equation on those scores, and for a block in predicting its neighbours' weighted sum.
+    """
+    design, ridge = fitter.design, fitter.options.ridge
+    blocks = [k for k, block in enumerate(design.blocks) if design.mode_b[k] and len(block) > 1]
+    targets = [k for k, (_, sources) in design.equations.items() if len(sources) > 1]
+
+    def having(on_blocks: dict[int, float], on_equations: dict[int, float]) -> Fitter:
+        return replace(
+            fitter, design=replace(design, block_ridge=on_blocks, equation_ridge=on_equations)
+        )
+
+    penalty = ridge if isinstance(ridge, float) else PILOT_PENALTY
+    uniform = having(dict.fromkeys(blocks, penalty), dict.fromkeys(targets, penalty))
+    if ridge != "loo":
+        return uniform
+    pilot = uniform.fit_all(stream(fitter.options.seed, POINT))
+    values = fitter.values[pilot.trusted]
+    (scores,) = pilot.scores(values)
+    if not np.isfinite(scores).all():
+        return uniform
+    variables = np.column_stack([pilot.scale.apply(values), scores[:, design.scored]])
+    Y = with_products(design, scores, np.full(len(scores), 1 / len(scores)))
+    proxies = {}
+    for stage in design.stages:
+        own, paths = scores[:, stage.members], stage.structure.paths
+        proxies |= dict(
+            zip(stage.members, (own @ ((paths | paths.T) * (own.T @ own))).T, strict=True)
+        )
+    return having(
+        {k: _best(variables[:, design.blocks[k]], proxies[k]) for k in blocks},
+        {k: _best(Y[:, design.equations[k][1]], Y[:, k]) for k in targets},
+    )
+
+
+def _best(X: np.ndarray, y: np.ndarray) -> float:
+    from steadfit.shrinkage.ridge import ridge
+
+    return float(ridge(X, y, alphas=len(X) * CANDIDATES, penalty="identity").alpha) / len(X)

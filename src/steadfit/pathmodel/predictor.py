@@ -1,0 +1,71 @@
+"""Construct scores for new rows, and their place among the study's."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from steadfit.base.predictor import Predictor
+from steadfit.pathmodel.data import as_table, item_values, refuse_undeclared_codes, usable_rows
+from steadfit.pathmodel.engine import ItemScale
+
+PERCENTILES = np.linspace(0, 100, 101)
+
+
+@dataclass(frozen=True, eq=False)
+class PathPredictor(Predictor):
+    """scores = scale(indicators) · weights, with one column of weights for each of `outputs`.
+
+    `score_quantiles` holds each score's percentiles 0 to 100 in the study. `usual_range` holds each
+    indicator's 1st and 99th, by which an undeclared missing code is known; None turns that off.
+    """
+
+    indicators: tuple[str, ...]
+    outputs: tuple[str, ...]
+    scale: ItemScale
+    weights: np.ndarray
+    score_quantiles: np.ndarray
+    missing: str
+    missing_codes: tuple[float | str, ...]
+    usual_range: np.ndarray | None
+
+    def predict(self, data: Any) -> pd.DataFrame:
+        """Scores, indexed like the data. A row that the fit would have left out gets NaN."""
+        table = as_table(data)
+        return pd.DataFrame(self.score(self._values(table)), table.index, list(self.outputs))
+
+    def prediction_table(self, data: Any) -> pd.DataFrame:
+        """Each score and its percentile. Both are NaN if none of its indicators was observed."""
+        values = self._values(as_table(data))
+        gaps = np.isnan(values)
+        scores = np.where(~gaps @ (self.weights != 0), self.score(values), np.nan)
+        columns = {}
+        for name, score, quantiles in zip(
+            self.outputs, scores.T, self.score_quantiles.T, strict=True
+        ):
+            columns |= {name: score, f"{name} percentile": percentile(score, quantiles)}
+        return pd.DataFrame(columns | {"missing indicators": gaps.sum(axis=1)})
+
+    def score(self, values: np.ndarray) -> np.ndarray:
+        scores = self.scale.apply(values) @ self.weights
+        return np.where(usable_rows(values, self.missing)[:, None], scores, np.nan)
+
+    def _values(self, table: pd.DataFrame) -> np.ndarray:
+        values = item_values(table, self.indicators, self.missing_codes)
+        if self.usual_range is not None:
+            refuse_undeclared_codes(values, self.indicators, self.usual_range)
+        return values
+
+
+def percentile(scores: np.ndarray, quantiles: np.ndarray) -> np.ndarray:
+    """Interpolated, and at the middle of a run of equal quantiles."""
+    distinct, run = np.unique(quantiles.round(10), return_inverse=True)
+    middles = np.bincount(run, PERCENTILES) / np.bincount(run)
+    return np.interp(scores.round(10), distinct, middles, left=0, right=100)
+
+
+def output_names(constructs: list[str], taus: tuple[float, ...]) -> tuple[str, ...]:
+    if len(taus) < 2:
+        return tuple(constructs)
+    return tuple(f"{name} (tau={tau:g})" for tau in taus for name in constructs)

@@ -1,0 +1,177 @@
+"""The bootstrap, its jackknife, and the test of second-order paths against independence."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import partial
+
+import numpy as np
+
+from steadfit.base.blocks import Pool
+from steadfit.base.matrix import spans
+from steadfit.base.seeds import stream
+from steadfit.pathmodel import assessment, intervals
+from steadfit.pathmodel.design import Design
+from steadfit.pathmodel.effects import Effects
+from steadfit.pathmodel.fitting import Estimates, Fit, Fitter, Generators
+from steadfit.pathmodel.intervals import Columns
+
+# The first key of each kind of random stream.
+POINT, BOOTSTRAP, JACKKNIFE, INDEPENDENCE, GROUPS, FOLDS = range(6)
+MOST_JACKKNIFE_GROUPS = 400
+
+
+@dataclass(frozen=True, eq=False)
+class Inference:
+    """`columns` holds each statistic's intervals and tests. `failed` counts resamples by level."""
+
+    columns: dict[str, Columns]
+    paths: np.ndarray
+    failed: np.ndarray
+    inadmissible: int
+    permutations: int = 0
+
+
+def statistics(design: Design, effects: Effects, estimates: Estimates) -> Columns:
+    """Everything that gets an interval, as resamples × levels × entries."""
+    values = {
+        "paths": estimates.paths,
+        "loadings": estimates.loadings[..., *design.entries],
+        "weights": estimates.weights[..., *design.entries],
+        **effects.values(estimates.paths),
+    }
+    if estimates.correlation is not None and design.distinct_pairs:
+        ratios = assessment.htmt(estimates.correlation, design.membership)
+        values["htmt"] = ratios[..., *np.transpose(design.distinct_pairs)]
+    return values
+
+
+def is_admissible(design: Design, estimates: Estimates) -> np.ndarray:
+    """Under consistent PLS: no loading or reliability above 1, and possible correlations."""
+    loadings = np.abs(estimates.loadings).max(axis=(-2, -1))
+    reliability = np.where(design.corrected, assessment.rho_a(estimates.weights), 1).max(axis=-1)
+    bounded = np.maximum(loadings, reliability) < 1 + 1e-9
+    return bounded & assessment.is_positive(estimates.covariance)
+
+
+def replicate(
+    work: Callable[[slice, Generators], Columns],
+    fitter: Fitter,
+    count: int,
+    key: tuple[int, ...],
+    pool: Pool,
+) -> Columns:
+    """Run `count` replicates in batches, each replicate with its own stream, and join them."""
+    seeded = partial(_seeded, work, fitter.options.seed, key)
+    parts = pool.map(seeded, spans(count, fitter.batch_size))
+    return {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
+
+
+def _seeded(work: Callable, seed: int, key: tuple[int, ...], span: slice) -> Columns:
+    return work(span, [stream(seed, *key, i) for i in range(span.start, span.stop)])
+
+
+def where_usable(estimates: Estimates, values: np.ndarray) -> np.ndarray:
+    return np.where(estimates.usable[..., None], values, np.nan)
+
+
+def _refit(fitter: Fitter, effects: Effects, counts: np.ndarray, generators: Generators) -> Columns:
+    design, estimates = fitter.design, fitter.fit(counts, generators)
+    found = statistics(design, effects, estimates)
+    found = {name: where_usable(estimates, values) for name, values in found.items()}
+    if design.factors:
+        found["inadmissible"] = estimates.usable & ~is_admissible(design, estimates)
+    return found
+
+
+def _resampled(fitter: Fitter, effects: Effects, _: slice, generators: Generators) -> Columns:
+    n = len(fitter.values)
+    counts = np.stack([np.bincount(each.integers(n, size=n), minlength=n) for each in generators])
+    return _refit(fitter, effects, counts, generators)
+
+
+def _left_out(
+    fitter: Fitter, effects: Effects, group: np.ndarray, span: slice, generators: Generators
+) -> Columns:
+    counts = (group != np.arange(span.start, span.stop)[:, None]).astype(int)
+    return _refit(fitter, effects, counts, generators)
+
+
+def bootstrap(fitter: Fitter, point: Estimates, pool: Pool, key: int = 0) -> Inference:
+    """Refit the whole model to each resample. `key` keeps the streams of groups apart."""
+    options, effects = fitter.options, Effects.of(fitter.design)
+    stages = 2 if options.interval == "bca" else 1
+    work = partial(_resampled, fitter, effects)
+    drawn = replicate(work, fitter, options.bootstrap, (BOOTSTRAP, key), pool.stage(0, stages))
+    jackknife: Columns = {}
+    if options.interval == "bca":
+        group = stream(options.seed, JACKKNIFE).permutation(len(fitter.values))
+        count = min(len(group), MOST_JACKKNIFE_GROUPS)
+        work = partial(_left_out, fitter, effects, group % count)
+        jackknife = replicate(work, fitter, count, (JACKKNIFE, key), pool.stage(1, stages))
+
+    columns = {}
+    for name, (estimate,) in statistics(fitter.design, effects, point).items():
+        if name == "htmt":  # one-sided, and uncorrected: absolute values bias its replicates upward
+            columns[name] = intervals.summarise(estimate, drawn[name], 2 * options.confidence - 1)
+            continue
+        columns[name] = intervals.summarise(
+            estimate, drawn[name], options.confidence, jackknife.get(name)
+        )
+        if len(options.tau) > 1 and name in ("paths", "loadings"):
+            columns[name] |= intervals.band(estimate, drawn[name], options.confidence)
+    if len(options.tau) > 1:
+        columns |= _across_levels(point.paths[0], drawn, jackknife, options.confidence)
+    failed = np.isnan(drawn["paths"][..., 0]).sum(axis=0)
+    return Inference(columns, drawn["paths"], failed, int(np.sum(drawn.get("inadmissible", 0))))
+
+
+def _across_levels(
+    paths: np.ndarray, drawn: Columns, jackknife: Columns, confidence: float
+) -> dict[str, Columns]:
+    """Tests that a path is equal at two levels, and at all. One path at a time, to save memory."""
+    difference = intervals.level_differences(paths)
+    pairwise, overall = [], []
+    for j in range(paths.shape[1]):
+        replicates = intervals.level_differences(drawn["paths"][..., [j]])
+        left_out = intervals.level_differences(jackknife["paths"][..., [j]]) if jackknife else None
+        pairwise.append(intervals.summarise(difference[:, [j]], replicates, confidence, left_out))
+        overall.append(intervals.equal_at_all_levels(difference[:, [j]], replicates, confidence))
+    return {
+        name: {key: np.concatenate([part[key] for part in parts], axis=-1) for key in parts[0]}
+        for name, parts in (("level_differences", pairwise), ("level_tests", overall))
+    }
+
+
+def _shuffled(
+    fitter: Fitter, block: list[int], at: int, _: slice, generators: Generators
+) -> Columns:
+    estimates = fitter.fit_shuffled(block, generators)
+    return {"size": np.abs(where_usable(estimates, estimates.paths)[..., at])}
+
+
+def infer(fit: Fit, pool: Pool) -> Inference:
+    """The bootstrap, in which a path that joins a component is tested against independence.
+
+    A higher-order score contains its components, so such a path is not 0 even if the component is
+    unrelated to the rest. Its null distribution comes from shuffling the component's rows.
+    """
+    design, options = fit.design, fit.fitter.options
+    joining = range(len(design.written_edges), len(design.edges))
+    if not joining:
+        return bootstrap(fit.fitter, fit.estimates, pool)
+    inference = bootstrap(fit.fitter, fit.estimates, pool.stage(0, 2))
+    usual = min(options.bootstrap, 999, max(199, options.bootstrap // len(joining)))
+    count = options.permutations or usual
+    cold = replace(fit.fitter, start={})  # the observed fit had no head start either
+    paths, columns = fit.estimates.paths[0], inference.columns["paths"]
+    null_value, p_value, t_value = np.zeros(paths.shape), columns["p_value"], columns["t_value"]
+    for step, (at, part) in enumerate(zip(joining, design.model.components, strict=True)):
+        work = partial(_shuffled, cold, design.blocks[design.constructs.index(part)], at)
+        staged = pool.stage(1, 2).stage(step, len(joining))
+        sizes = replicate(work, cold, count, (INDEPENDENCE, step), staged)["size"]
+        usable = np.maximum(np.isfinite(sizes).sum(axis=0), 1)
+        null_value[:, at] = np.sign(paths[:, at]) * np.nansum(sizes, axis=0) / usable
+        p_value[:, at] = intervals.exceedance(np.abs(paths[:, at]), sizes)
+        t_value[:, at] = np.nan
+    tested = columns | intervals.verdict(p_value, options.confidence) | {"null_value": null_value}
+    return replace(inference, columns=inference.columns | {"paths": tested}, permutations=count)

@@ -1,0 +1,156 @@
+"""Out-of-sample prediction: PLSpredict against its two benchmarks, and the CVPAT test."""
+
+import graphlib
+from dataclasses import dataclass, replace
+from functools import partial
+
+import numpy as np
+from scipy.special import stdtr
+
+from steadfit.base.blocks import Pool
+from steadfit.base.errors import InputError
+from steadfit.base.seeds import stream
+from steadfit.pathmodel import intervals
+from steadfit.pathmodel.design import Design
+from steadfit.pathmodel.fitting import Fit, LeastSquaresFitter
+from steadfit.pathmodel.intervals import Columns
+from steadfit.pathmodel.moments import moments, submatrix
+from steadfit.pathmodel.resampling import FOLDS
+
+BENCHMARKS = ("linear model", "indicator average")
+
+
+@dataclass(frozen=True, eq=False)
+class Validation:
+    """`errors` has an entry for each of the `targets`' items. `tests` has one for each target and
+    then for all together, against each benchmark in turn."""
+
+    targets: list[int]
+    errors: Columns
+    tests: Columns
+    failed: int
+
+
+def check_predictable(design: Design, folds: int, n: int) -> None:
+    if not design.written_edges:
+        raise InputError("Cross-validation predicts along '~' paths, and this model has none.")
+    if folds > n:
+        raise InputError(f"folds is {folds:,}, but there are only {n:,} rows.")
+    sources = {source for source, _ in design.written_edges}
+    for _, target in design.written_edges:
+        name = design.constructs[target]
+        if name in design.model.components or sources.intersection(design.parts[target]):
+            raise InputError(
+                f"'{name}' shares repeated indicators with its predictors, so it cannot be "
+                "cross-validated. Leave out folds, or use the two-stage approach."
+            )
+
+
+def cross_validate(fit: Fit, pool: Pool) -> Validation:
+    """Each error is averaged over the repeats. Consistent PLS predicts with plain composites."""
+    options = fit.fitter.options
+    design = replace(fit.design, factors=())
+    fitter = LeastSquaresFitter(design, options, fit.fitter.values, start=fit.fitter.start)
+    order = _in_causal_order(design)
+    work = partial(_repeat, fitter, order, fit.trusted)
+    squared, absolute, count, failed = pool.map(work, range(options.repeats), _add)
+    with np.errstate(invalid="ignore", divide="ignore"):
+        squared, absolute = squared / count, absolute / count
+        mse, mae = (_mean(each, axis=1) for each in (squared, absolute))
+        errors = {
+            "q_squared": 1 - mse[0] / mse[2],
+            "rmse": np.sqrt(mse[0]),
+            "linear_rmse": np.sqrt(mse[1]),
+            "mae": mae[0],
+            "linear_mae": mae[1],
+        }
+        ends = np.cumsum([len(design.item_blocks[target]) for target in order])
+        losses = [_mean(block, axis=2) for block in np.split(squared, ends[:-1], axis=2)]
+        by_row = np.stack([*losses, _mean(np.stack(losses), axis=0)], axis=-1)
+        return Validation(order, errors, _cvpat(by_row, options.confidence), failed)
+
+
+def _cvpat(losses: np.ndarray, confidence: float) -> Columns:
+    """A paired t-test of each row's loss, the model's against a benchmark's. Two-sided."""
+    gaps = losses[0] - losses[1:]
+    n, mean = np.isfinite(gaps).sum(axis=1), _mean(gaps, axis=1)
+    error = np.sqrt(_mean((gaps - mean[:, None]) ** 2, axis=1) / (n - 1))
+    t_value = mean / np.where(error > 1e-9 * _mean(losses[1:], axis=1), error, np.nan)
+    columns = {
+        "loss": np.broadcast_to(_mean(losses[0], axis=0), mean.shape),
+        "benchmark_loss": _mean(losses[1:], axis=1),
+        "difference": mean,
+        "t_value": t_value,
+        **intervals.verdict(2 * stdtr(n - 1, -np.abs(t_value)), confidence),
+    }
+    return {name: values.ravel() for name, values in columns.items()}
+
+
+def _repeat(
+    fitter: LeastSquaresFitter, order: list[int], trusted: np.ndarray, repeat: int
+) -> tuple[np.ndarray, np.ndarray, np.ndarray, int]:
+    """One split into folds: the errors of the model and the benchmarks, by row and item."""
+    design, options, values = fitter.design, fitter.options, fitter.values
+    fold = stream(options.seed, FOLDS, repeat).permutation(len(values)) % options.folds
+    items = [j for target in order for j in design.item_blocks[target]]
+    errors, failed = np.full((3, len(values), len(items)), np.nan), 0
+    for f in range(options.folds):
+        training = moments(fitter.rows, ((fold != f) & trusted)[None])
+        fitted = fitter.from_moments(training)
+        if not fitted.usable.all():
+            failed += 1
+            continue
+        Z = fitter.rows.A[fold == f] @ training.standardise[0]
+        R, W = training.correlation[0], fitted.item_weights[0, 0]
+        scores = _predict_scores(fitter, order, Z @ W, fitted.paths[0, 0], fitted.covariance[0, 0])
+        by_model, by_regression = [], []
+        for target in order:
+            block, given = design.item_blocks[target], _predictor_items(fitter, order, target)
+            by_model.append(np.outer(scores[:, target], R[block] @ W[:, target]))
+            slopes = np.linalg.lstsq(submatrix(R, given), submatrix(R, given, block), rcond=1e-12)
+            by_regression.append(Z[:, given] @ slopes[0])
+        predicted = np.stack([np.hstack(by_model), np.hstack(by_regression), 0 * Z[:, items]])
+        predicted = training.mean[0, items] + training.sd[0, items] * predicted
+        errors[:, fold == f] = values[fold == f][:, items] - predicted
+    known, errors = np.isfinite(errors).astype(int), np.nan_to_num(errors)
+    return errors**2, np.abs(errors), known, failed
+
+
+def _predict_scores(
+    fitter: LeastSquaresFitter,
+    order: list[int],
+    scores: np.ndarray,
+    paths: np.ndarray,
+    C: np.ndarray,
+) -> np.ndarray:
+    """Each target from its causes: their own predictions ("earliest") or their scores ("direct")."""
+    design, predicted = fitter.design, scores.copy()
+    causes = predicted if fitter.options.antecedents == "earliest" else scores
+    for target in order:
+        products = [causes[:, a] * causes[:, b] - C[a, b] for a, b in design.products]
+        places, sources = design.equations[target]
+        predicted[:, target] = np.column_stack([causes, *products])[:, sources] @ paths[places]
+    return predicted
+
+
+def _predictor_items(fitter: LeastSquaresFitter, targets: list[int], target: int) -> list[int]:
+    """What the linear benchmark sees: the items of all exogenous constructs, or of the causes."""
+    design = fitter.design
+    if fitter.options.antecedents == "earliest":
+        sources = [source for source, _ in design.written_edges if source not in targets]
+    else:
+        sources = design.equations[target][1]
+    return sorted({j for k in sources if k < len(design.constructs) for j in design.item_blocks[k]})
+
+
+def _in_causal_order(design: Design) -> list[int]:
+    causes = {target: design.equations[target][1] for _, target in design.written_edges}
+    return [k for k in graphlib.TopologicalSorter(causes).static_order() if k in causes]
+
+
+def _add(first: tuple, second: tuple) -> tuple:
+    return tuple(a + b for a, b in zip(first, second, strict=True))
+
+
+def _mean(values: np.ndarray, axis: int) -> np.ndarray:
+    return np.nansum(values, axis=axis) / np.isfinite(values).sum(axis=axis)
