@@ -14,7 +14,7 @@ from steadfit.base.columns import parse_numbers
 from steadfit.base.errors import InputError, check_choice, counted, listing, suggestion
 from steadfit.base.names import fold
 from steadfit.sensors import arrange, series
-from steadfit.sensors.gather import Gathered, Piece
+from steadfit.sensors.gather import Gathered, Piece, flags_seen
 from steadfit.sensors.layout import find_layout
 from steadfit.sensors.recipe import MIN_READINGS, Recipe, levels_of, make_recipe
 from steadfit.sensors.result import VitalsResult
@@ -154,7 +154,7 @@ def _gather(
             batches = stream.batches(columns=layout.columns, text_columns=layout.text_columns)
             sources.append((name, gathered.add(batches, layout)))
         notes.append(str(layout))
-    seen = arrange.flags_seen([piece for _, pieces in sources for piece in pieces])
+    seen = flags_seen(piece for _, pieces in sources for piece in pieces)
     ordered = []
     for name, pieces in sources:
         with naming("" if alone else name):

@@ -1,7 +1,6 @@
 """Gathered pieces go onto the subject's clock, and then into order by subject and channel."""
 
 import functools
-import operator
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
@@ -12,7 +11,7 @@ import numpy as np
 from steadfit.base.errors import InputError, listing
 from steadfit.base.names import fold
 from steadfit.sensors.clocks import Times, day_first, find_zone, stamps_in
-from steadfit.sensors.gather import Piece
+from steadfit.sensors.gather import Piece, flags_seen
 from steadfit.sensors.series import DAY, TAG_BITS, Block, count_buckets, fill_buckets
 from steadfit.sensors.timetext import DAY_FIRST, EITHER, MONTH_FIRST, OFFSET, UNDATED, UTC
 
@@ -45,10 +44,6 @@ class Zones:
         for code in np.flatnonzero(np.bincount(codes)):
             stamps[codes == code] = stamps_in(times.take(codes == code), zones[code])
         return stamps
-
-
-def flags_seen(pieces: Sequence[Piece]) -> int:
-    return functools.reduce(operator.or_, (piece.times.seen for piece in pieces), 0)
 
 
 def settle_date_order(pieces: Sequence[Piece], zones: Zones, given: str | None, others: int) -> int:

@@ -1,5 +1,7 @@
 """Batches of any layout become compact arrays: codes, stamps and values, 24 bytes a reading."""
 
+import functools
+import operator
 import re
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
@@ -16,7 +18,7 @@ from steadfit.sensors.clocks import Times, read_times, with_dates
 from steadfit.sensors.layout import Layout, is_wanted
 from steadfit.sensors.series import DAY
 from steadfit.sensors.signals import unit_rule, words
-from steadfit.sensors.timetext import BAD, BLANK, DAY_FIRST, MONTH_FIRST, OFFSET, UTC
+from steadfit.sensors.timetext import BAD, BLANK, DAY_FIRST, MONTH_FIRST, OFFSET, UNDATED, UTC
 
 MOST_SIGNALS = 200
 NO_READING = "--"  # what oximeters and monitors show between readings
@@ -29,6 +31,10 @@ class Piece:
     subjects: np.ndarray
     times: Times
     readings: list[tuple[np.ndarray, np.ndarray]]  # the channels and values of each value column
+
+
+def flags_seen(pieces: Iterable[Piece]) -> int:
+    return functools.reduce(operator.or_, (piece.times.seen for piece in pieces), 0)
 
 
 @dataclass
@@ -204,21 +210,31 @@ def _times(batch: pa.RecordBatch, layout: Layout, before: int) -> Times:
 
 
 def _check_times(pieces: list[Piece], layout: Layout) -> None:
-    if pieces and not any((piece.times.clocks % DAY).any() for piece in pieces):
+    def first_row(marked: Callable[[Times], np.ndarray]) -> int:
+        """Counted from 1; 0 if there is none."""
+        before = 0
+        for piece in pieces:
+            if (rows := marked(piece.times)).any():
+                return before + int(rows.argmax()) + 1
+            before += len(rows)
+        return 0
+
+    if first_row(lambda t: ~t.having(BLANK)) and not first_row(lambda t: t.clocks % DAY > 0):
         raise InputError(
             f"Column '{layout.time}' holds no times of day, which periods of the day need. Name "
             "the column that does with --time."
         )
-    first_rows: dict[int, int] = {}
-    before = 0
-    for piece in pieces:
-        for flag in (DAY_FIRST, MONTH_FIRST):
-            if flag not in first_rows and piece.times.seen & flag:
-                first_rows[flag] = before + int(piece.times.having(flag).argmax()) + 1
-        before += len(piece.subjects)
-    if len(first_rows) == 2:
+    seen = flags_seen(pieces)
+    if seen & DAY_FIRST and seen & MONTH_FIRST:
         raise InputError(
             f"Column '{layout.date or layout.time}' has the day first in row "
-            f"{first_rows[DAY_FIRST]} and the month first in row {first_rows[MONTH_FIRST]}. Write "
-            "the dates one way, best as 2024-03-31."
+            f"{first_row(lambda t: t.having(DAY_FIRST))} and the month first in row "
+            f"{first_row(lambda t: t.having(MONTH_FIRST))}. Write the dates one way, best as "
+            "2024-03-31."
+        )
+    if seen & UNDATED and (dated := first_row(lambda t: ~t.having(UNDATED | BLANK))):
+        raise InputError(
+            f"Column '{layout.time}' has a date in row {dated} but none in row "
+            f"{first_row(lambda t: t.having(UNDATED))}. Give every time its date, or leave the "
+            "cell empty."
         )

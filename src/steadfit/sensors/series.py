@@ -198,7 +198,7 @@ def _drop_repeats(
     for s in range(len(series) - 1):
         i, stop = series[s], series[s + 1]
         tied = _sort_ties(stamps, values, i, stop)
-        whole = _copies(stamps, values, i, stop) if tied else 1
+        whole = _copies(stamps, values, i, stop, 3) if tied else 1
         while i < stop:
             end, copies = stop, whole
             if whole == 0:
@@ -206,7 +206,7 @@ def _drop_repeats(
                 end = i + 1
                 while end < stop and stamps[end] < next_hour:
                     end += 1
-                copies = _copies(stamps, values, i, end)
+                copies = _copies(stamps, values, i, end, 1)
             while i < end:
                 stamp, value, equal = stamps[i], values[i], 1
                 while i + equal < end and stamps[i + equal] == stamp and values[i + equal] == value:
@@ -247,12 +247,12 @@ def _sort_ties(stamps: np.ndarray, values: np.ndarray, start: int, stop: int) ->
 
 
 @jit
-def _copies(stamps: np.ndarray, values: np.ndarray, start: int, stop: int) -> int:
+def _copies(stamps: np.ndarray, values: np.ndarray, start: int, stop: int, crowding: int) -> int:
     """0 if stamps identify readings here; else how many times over the stretch was written.
 
-    Where at least five stamps, and a fifth of all, carry different values, the clock ran twice
-    or was rounded, and equal rows are mostly chance. The number of copies is then the greatest
-    common divisor of the rows' multiplicities.
+    Where at least five stamps, and a fifth of all, carry different values, with `crowding` rows
+    or more a stamp, the clock ran twice or was rounded, and equal rows are mostly chance. The
+    number of copies is then the greatest common divisor of the rows' multiplicities.
     """
     distinct = clashes = divisor = 0
     run = row = start
@@ -265,7 +265,8 @@ def _copies(stamps: np.ndarray, values: np.ndarray, start: int, stop: int) -> in
             distinct += 1
             clashes += values[i - 1] != values[run]
             run = i
-    return divisor if clashes >= 5 and 5 * clashes >= distinct else 0
+    shared = clashes >= 5 and 5 * clashes >= distinct and stop - start >= crowding * distinct
+    return divisor if shared else 0
 
 
 @jit

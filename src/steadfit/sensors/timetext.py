@@ -108,15 +108,16 @@ def _parse(
             else:
                 numbers[count], widths[count] = value, i - first
                 count += 1
-        elif byte in (43, 45) and time >= 0 and (count >= 2 or month or _ends(data, i, stop)):
-            if count + (month > 0) in (1, 2) and widths[0] != 8 and zone == 0:
-                i += 1  # a hyphen in a date that follows the clock
+        elif byte in (43, 45) and time >= 0:
+            in_date = count + (month > 0) in (1, 2) and widths[0] != 8 and data[i - 1] != 32
+            if in_date and zone == 0:  # 19:21 25-04-2016
+                i += 1
                 continue
             minutes, i = _offset(data, i + 1, stop)
             if minutes < 0:
                 return 0, 0, BAD
             zone, offset = OFFSET, minutes // 15 * (1 if byte == 43 else -1)
-        elif byte == 32 or 44 <= byte <= 47 or byte == 95:
+        elif byte == 32 or 44 <= byte <= 47 or byte == 95 or (byte == 58 and time < 0 < count):
             i += 1
         elif byte in (0xC2, 0xE2):  # the no-break spaces
             i += 2 if byte == 0xC2 else 3
@@ -129,7 +130,7 @@ def _parse(
             zone = UTC if word == _UNIVERSAL and zone == 0 else zone
     if time < 0 and month == 0 and count <= 2:
         if count == 0:
-            return 0, 0, BLANK
+            return 0, 0, BAD if half else BLANK
         if half or data[start] == 45 or (count == 2 and not _is_decimal(data, start, stop)):
             return 0, 0, BAD
         x = numbers[0] + (numbers[1] / 10.0 ** widths[1] if count == 2 else 0.0)
@@ -235,13 +236,6 @@ def _offset(data: np.ndarray, i: int, stop: int) -> tuple[int, int]:
     if end < stop and data[end] == 58:
         minutes, end = _digits(data, end + 1, stop)
     return 60 * hours + minutes if end > i and hours <= 14 and minutes < 60 else -1, end
-
-
-@jit
-def _ends(data: np.ndarray, i: int, stop: int) -> bool:
-    """Is the rest of the cell an offset?"""
-    minutes, end = _offset(data, i + 1, stop)
-    return minutes >= 0 and end == stop
 
 
 @jit
