@@ -35,11 +35,13 @@ def is_probability(column: str) -> bool:
 
 
 def format_number(value: float, decimals: int = 3) -> str:
-    """Three decimals, or an exponent where those would hide the value."""
+    """Three decimals, or more digits where those would hide the value."""
     if math.isinf(value):
         return "∞" if value > 0 else "-∞"
-    if value != 0 and not 10.0**-decimals <= abs(value) < 1e7:
+    if value != 0 and not 1e-4 <= abs(value) < 1e7:
         return f"{value:.2e}"
+    if 0 < abs(value) < 1e-3:
+        decimals = 5
     return f"{value + 0.0:,.{decimals if abs(value) < 1000 else 1}f}"
 
 
@@ -54,8 +56,11 @@ def format_probability(value: float) -> str:
 
 
 def decimals_for(column: pd.Series) -> int:
-    """Three, or five for a column of small numbers."""
-    return 5 if column.dtype.kind == "f" and 0 < column.abs().fillna(0).max() < 0.01 else 3
+    """Three, or five for a column of mostly small numbers."""
+    if column.dtype.kind != "f":
+        return 3
+    sizes = np.abs(column.to_numpy(float, na_value=np.nan))
+    return 5 if np.sum((sizes > 0) & (sizes < 0.01)) > np.sum(sizes >= 0.01) else 3
 
 
 def format_column(column: pd.Series, *, named_by_user: bool = False) -> list[str]:

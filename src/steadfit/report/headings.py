@@ -15,8 +15,7 @@ _PHRASES = {
     "rho_a": "ρA",
     "rho_c": "ρC",
     "fornell_larcker": "Fornell–Larcker",
-    "cross_loadings": "cross-loadings",
-    "cross_validation": "cross-validation",
+    "hedges_g": "Hedges’ g",
     "alpha": "α",
     "tau": "τ",
     "bca": "BCa",
@@ -41,4 +40,5 @@ def heading(name: str) -> str:
     if not re.fullmatch("[a-z][a-z0-9_]*", name):
         return name
     capitalised = name if _PHRASE.match(name) else name.capitalize()
-    return _PHRASE.sub(lambda found: _PHRASES[found[0]], capitalised).replace("_", " ")
+    words = _PHRASE.sub(lambda found: _PHRASES[found[0]], capitalised).replace("_", " ")
+    return re.sub(r"\b([Cc]ross|[Ll]east(?= squares .)) ", r"\1-", words)

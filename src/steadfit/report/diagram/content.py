@@ -27,7 +27,8 @@ def path_diagram(fit: "PathResult", tau: float | None, *, indicators: bool = Tru
     shapes, arrows = contents(fit, tau, indicators=indicators)
     key = [f"τ = {tau:g}, with pseudo-R²."] if tau is not None else []
     if "significant" in fit.paths:
-        stars = [f"{'*' * count} p < {level:g}" for count, level in enumerate(_levels(fit), 1)]
+        used = _levels(fit)[: max(1, *(arrow.label.count("*") for arrow in arrows))]
+        stars = [f"{'*' * count} p < {level:g}" for count, level in enumerate(used, 1)]
         key.append(f"{', '.join(stars)}. Dashed: not significant.")
     return draw(shapes, arrows, " ".join(key))
 

@@ -113,10 +113,10 @@ class Frame:
         return (
             6 * through_nodes
             + 0.6 * crossings
-            + 2.5 * np.maximum(0, 1 - room).sum(axis=1)
+            + 1.5 * np.maximum(0, 1 - room).sum(axis=1)
             + backward @ np.where(self.structural, 1, 0.08)
             + np.abs(run).sum(axis=1) / 700
-            + 8 * np.maximum(1, (sizes / PAGE).max(axis=1))
+            + 12 * np.maximum(1, (sizes / PAGE).max(axis=1))
             + [self._untidiness(sides) for sides in trials]
         )
 
@@ -127,7 +127,7 @@ class Frame:
             for at in members:
                 cost += 1.5 * (self.home[at] not in (None, side))
                 cost += 0.1 * self.nodes[at].indicators * (side >= TOP)
-            cost += 0.2 * sum(a > b for a, b in itertools.combinations(members, 2))
+            cost += 0.25 * sum(a > b for a, b in itertools.combinations(members, 2))
         return cost + 0.2 * abs(len(sides[TOP]) - len(sides[BOTTOM])) + 0.01 * len(sides[BOTTOM])
 
     def neighbours(self, sides: Sides) -> Iterator[Sides]:

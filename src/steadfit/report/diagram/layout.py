@@ -32,6 +32,7 @@ class Layout:
     labels: np.ndarray
     clashes: float
     """Zero when no line meets a node or another's label, and no label meets a node or a label."""
+    bent: int
 
 
 def lay_out(graph: Graph, sizes: np.ndarray) -> Layout:
@@ -39,9 +40,9 @@ def lay_out(graph: Graph, sizes: np.ndarray) -> Layout:
     frame, sides, tried = Frame(graph), arrange(graph), []
     for spread in SPREADS:
         tried.append(_layout(graph, sides, frame.place(sides, spread)[0], sizes))
-        if not tried[-1].clashes:
+        if not tried[-1].clashes and (not tried[-1].bent or spread > 1):
             break
-    return min(tried, key=lambda layout: layout.clashes)
+    return min(tried, key=lambda layout: (layout.clashes, layout.bent > 0))
 
 
 def _layout(graph: Graph, sides: Sides, centres: np.ndarray, sizes: np.ndarray) -> Layout:
@@ -51,10 +52,10 @@ def _layout(graph: Graph, sides: Sides, centres: np.ndarray, sizes: np.ndarray) 
         _block(node, centres[at], side_of[at], widest) for at, node in enumerate(graph.nodes)
     ]
     routes = [_route(graph, edge, centres) for edge in graph.edges]
-    lines = [line for line, _ in routes]
+    lines, hits, bends = map(list, zip(*routes, strict=True))
     fans = [_dense(*each.line[:2]) for block in indicators for each in block]
     labels, clashes = _labels(graph, centres, lines, fans, sizes / 2)
-    return Layout(centres, indicators, lines, labels, clashes + sum(hits for _, hits in routes))
+    return Layout(centres, indicators, lines, labels, clashes + sum(hits), sum(map(bool, bends)))
 
 
 def _block(node: Node, centre: np.ndarray, side: int, widest: float) -> list[Indicator]:
@@ -81,8 +82,8 @@ def _dense(start: np.ndarray, end: np.ndarray, bend: float = 0, step: float = ST
     return start + t * run + 4 * bend * t * (1 - t) * np.array([-run[1], run[0]])
 
 
-def _route(graph: Graph, edge: Edge, centres: np.ndarray) -> tuple[np.ndarray, int]:
-    """Straight if that passes no node, or else bowed into the frame. Also the nodes still hit."""
+def _route(graph: Graph, edge: Edge, centres: np.ndarray) -> tuple[np.ndarray, int, float]:
+    """Straight if that hits no node, or else bowed into the frame. Returns its hits and bend too."""
     start, end = centres[edge.source], centres[edge.target]
     run, inward = end - start, (centres.min(axis=0) + centres.max(axis=0)) / 2 - start
     way = 1 if run[0] * inward[1] - run[1] * inward[0] >= 0 else -1
@@ -93,7 +94,7 @@ def _route(graph: Graph, edge: Edge, centres: np.ndarray) -> tuple[np.ndarray, i
         for at in (edge.source, edge.target):
             line = line[~graph.nodes[at].holds(line - centres[at])]
         hits = sum(bool(graph.nodes[at].holds(line - centres[at], 5).any()) for at in others)
-        tried.append((line, hits))
+        tried.append((line, hits, bend))
         if not hits:
             break
     return min(tried, key=lambda route: route[1])
@@ -110,15 +111,16 @@ def _labels(
     shares = np.linspace(0.06, 0.94, 45)
     spots = np.array([line[(shares * (len(line) - 1)).astype(int)] for line in lines])
     half = np.broadcast_to(halves[:, None], spots.shape)
-    fixed = np.zeros(spots.shape[:2])
+    fixed, crowding = np.zeros((2, *spots.shape[:2]))
     for at, node in enumerate(graph.nodes):
         nearest = np.maximum(np.abs(spots - centres[at]) - half, 0)
         fixed += 3 * node.holds(nearest, 1.5)
     for place, line in enumerate([*lines, *fans]):
-        near = (spots > line.min(axis=0) - half - 2) & (spots < line.max(axis=0) + half + 2)
+        near = (spots > line.min(axis=0) - half - 8) & (spots < line.max(axis=0) + half + 8)
         near = near.all(axis=-1) & (np.arange(len(lines)) != place)[:, None]
-        gaps = np.abs(spots[near][:, None] - line[::2]) - half[near][:, None]
-        fixed[near] += (gaps < 2).all(axis=-1).any(axis=-1)
+        gaps = (np.abs(spots[near][:, None] - line[::2]) - half[near][:, None]).max(-1).min(-1)
+        fixed[near] += gaps < 2
+        crowding[near] += np.maximum(0, 8 - gaps) / 50
     for place, line in enumerate(lines):
         fixed[place] += (np.abs(spots[place] - line[-1]) < halves[place] + HEAD_ROOM).all(axis=-1)
 
@@ -130,6 +132,6 @@ def _labels(
         gaps = np.abs(spots[place][:, None] - chosen) - halves[place] - halves
         overlaps = (gaps < 2).all(axis=-1).sum(axis=1)
         cost = fixed[place] + 3 * overlaps
-        best = np.argmin(cost + np.abs(shares - 0.5))
+        best = np.argmin(10 * cost + crowding[place] + np.abs(shares - 0.5))
         chosen[place], clashes[place] = spots[place, best], cost[best]
     return chosen, float(clashes.sum())

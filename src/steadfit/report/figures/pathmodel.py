@@ -17,10 +17,10 @@ from steadfit.report.style import Chart
 if TYPE_CHECKING:
     from steadfit.pathmodel.result import PathResult
 
-PANELS, STRIPS, CELLS, DOTS = 12, 8, 6, 48
+PANELS, STRIPS, CELLS, DOTS = 12, 8, 7, 48
 """How much one figure holds: panels of paths, strips of so many indicators, or rows of dots."""
 FIGURES_IN_DOCUMENTS = 3
-GOOD_LOADING = 0.708
+GOOD_LOADING, LEAST_SPAN = 0.708, 0.3
 
 Pair = tuple[str, str]
 Estimates = dict[Any, tuple[pd.DataFrame, pd.DataFrame | None]]
@@ -73,13 +73,9 @@ def _diagrams(fit: "PathResult") -> dict[str, Chart]:
 def _across_levels(fit: "PathResult") -> dict[str, Chart]:
     caption = "The dashed line is the least-squares value."
     if fit.bootstrap:
-        caption += f" The darker band holds each level's {100 * fit.confidence:g}% interval."
-    simultaneous = " The paler one holds for all levels at once." * ("band_lower" in fit.paths)
-    strips = [
-        block[start : start + CELLS]
-        for block in _blocks(fit)
-        for start in range(0, len(block), CELLS)
-    ]
+        caption += f" The band joins the {100 * fit.confidence:g}% intervals of the levels."
+    simultaneous = " The paler band holds for all levels at once." * ("band_lower" in fit.paths)
+    strips = [strip for block in _blocks(fit) for strip in _chunks(block, CELLS)]
     return _series(
         "paths",
         "Paths across quantile levels",
@@ -200,12 +196,12 @@ def _curve(
         axes.plot(x[[0, -1]], value, "--", color=style.RED, linewidth=1.1, label="Least squares")
 
 
-def _frame_estimates(axes: Axes, least_span: float = 0.3) -> None:
+def _frame_estimates(axes: Axes, filled: float = 1) -> None:
     """Wide enough that noise does not look like a trend, and with zero marked if it is in view."""
     low, high = axes.get_ylim()
-    spare = max(0, least_span - (high - low)) / 2
+    spare = max(0, LEAST_SPAN - (high - low)) / 2
     axes.set_ylim(low - spare, high + spare)
-    style.reference_line(axes, y=0, linestyle="-", color=style.PALE)
+    style.reference_line(axes, y=0, xmax=filled, linestyle="-", color=style.PALE)
 
 
 def _ticked(taus: Sequence[float], most: int) -> list[float]:
@@ -238,8 +234,8 @@ def _path_panels(fit: "PathResult", paths: Sequence[Pair]) -> Figure:
 def _indicator_strips(fit: "PathResult", strips: Sequence[Sequence[Pair]]) -> Figure:
     """One axes a strip, with a cell for each indicator: far quicker than one axes for each."""
     estimates, cells = _outer_estimates(fit), max(map(len, strips))
-    figure, rows = style.figure(len(strips), height=0.5 + 1.15 * len(strips), squeeze=False)
-    ticks = _ticked(fit.taus, 12 // cells)
+    figure, rows = style.figure(len(strips), height=0.6 + 1.15 * len(strips), squeeze=False)
+    ticks = _ticked(fit.taus, max(2, 10 // cells))
 
     def across(taus: Any, cell: int) -> np.ndarray:
         return cell + 0.12 + 0.76 * (np.asarray(taus) - min(fit.taus)) / np.ptp(fit.taus)
@@ -252,7 +248,7 @@ def _indicator_strips(fit: "PathResult", strips: Sequence[Sequence[Pair]]) -> Fi
             title = "\n".join(style.wrapped(pair[1], 90 // cells, lines=2))
             place = axes.get_xaxis_transform()
             axes.text(cell + 0.5, 1.04, title, size=7.5, ha="center", transform=place)
-        _frame_estimates(axes)
+        _frame_estimates(axes, len(strip) / cells)
         axes.vlines(range(1, len(strip)), *axes.get_ylim(), color=style.PALE, linewidth=0.6)
         kind = "weight" if _is_formative(fit, strip[0][0]) else "loading"
         axes.set_ylabel("\n".join([*style.wrapped(strip[0][0], 14, lines=2), kind]), size=8)

@@ -15,7 +15,6 @@ from steadfit.report.style import Chart
 
 PAGE_EMS = 62
 LONGEST_WORD = 16
-SCREEN_PIXELS_AN_INCH = 124
 
 
 def render(result: Result, name: Path) -> bytes:
@@ -68,6 +67,5 @@ def _inline(chart: Chart, kind: str) -> Markup:
         return re.sub(r'( id="|url\(#|href="#)', rf"\g<1>{kind}-", tag[0])
 
     body = re.sub("<[^>]*>", with_own_ids, re.sub('<g id="[^"]*"', "<g", body))
-    widest = round(figure.get_figwidth() * SCREEN_PIXELS_AN_INCH)
-    start = Markup('<svg viewBox="{}" role="img" aria-label="{}" style="max-width: {}px">')
-    return start.format(box, chart.title, widest) + Markup(body)
+    start = Markup('<svg viewBox="{}" role="img" aria-label="{}" style="--width: {:.2f}in">')
+    return start.format(box, chart.title, figure.get_figwidth()) + Markup(body)
