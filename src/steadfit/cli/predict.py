@@ -53,7 +53,7 @@ def command(
     files = data if saved.recipe is None else find_files(data)
     check_outputs(output, [model, *files])
     if saved.recipe is not None and saved.wants_as_recordings(preview(files[0], **asdict(reading))):
-        result = saved.report(
+        result = saved.predictions(
             open_recordings(files, reading),
             subject=subject,
             time=time,
@@ -64,7 +64,7 @@ def command(
     elif len(files) > 1:
         raise InputError(f"Give one table to score, not {len(files)} files.")
     else:
-        result = saved.report(_read(files[0], saved, reading))
+        result = saved.predictions(_read(files[0], saved, reading))
     deliver(result, output)
 
 

@@ -33,7 +33,7 @@ class Signal(NamedTuple):
 
 
 SIGNALS = {
-    "heart_rate": Signal(0.95, 0.0, 74, 8, 4, 0.15, 5, 0, 255),
+    "heart_rate": Signal(0.95, 0.09, 74, 8, 4, 0.15, 5, 0, 255),
     "spo2": Signal(-0.64, 0.16, 95, 1.1, 0.6, -0.15, 0.3, 1, 0),
     "temperature": Signal(0.3, 0.2, 36.5, 0.25, 0.1, 0.15, 0.25, 2, 0),
     "respiration": Signal(0.76, 0.13, 17, 2, 1, 0.15, 1, 1, 65_535),

@@ -38,8 +38,23 @@ def _check_linear(predictor: Any) -> None:
     _expect(predictor.intercept, "intercept", (outputs,), ())
 
 
+def _check_path_model(predictor: Any) -> None:
+    from steadfit.pathmodel.predictor import PERCENTILES
+
+    items, outputs, scale = len(predictor.indicators), len(predictor.outputs), predictor.scale
+    _expect(predictor.weights, "weights", (items, outputs))
+    _expect(predictor.score_quantiles, "score_quantiles", (len(PERCENTILES), outputs))
+    for name in ("centre", "spread"):
+        _expect(getattr(scale, name), f"scale.{name}", (items,))
+    for name in ("categories", "latent"):
+        _expect(getattr(scale, name), f"scale.{name}", (items, *scale.categories.shape[-1:]))
+    if predictor.usual_range is not None:
+        _expect(predictor.usual_range, "usual_range", (2, items))
+
+
 KINDS = {
     "linear": Kind("steadfit.base.predictor", "LinearPredictor", _check_linear),
+    "path_model": Kind("steadfit.pathmodel.predictor", "PathPredictor", _check_path_model),
 }
 
 

@@ -1,5 +1,6 @@
 """A model read from a file, and the predictions that it makes."""
 
+import re
 from dataclasses import dataclass, field, fields
 from typing import TYPE_CHECKING, Any, ClassVar
 
@@ -16,6 +17,7 @@ if TYPE_CHECKING:
     from steadfit.sensors.result import VitalsResult
 
 RESEARCH_ONLY = "This is a research score, not a diagnosis."
+_AT_LEVEL = re.compile(r"(.*) \(tau=(\d\.?\d*(?:e-\d+)?)\)")
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -70,7 +72,7 @@ class SavedModel(Result):
             return self.predictor.predict(self.summarise(data, **options).indicators)
         return self.predictor.predict(data, **options)
 
-    def report(self, data: Any, **options: Any) -> "Predictions":
+    def predictions(self, data: Any, **options: Any) -> "Predictions":
         """The predictions as a result, with their rows' names, to print or to write."""
         notes: tuple[str, ...] = ()
         if self.wants_as_recordings(data):
@@ -118,13 +120,57 @@ class Predictions(Result):
     def tables(self) -> dict[str, pd.DataFrame]:
         return {"predictions": self.table}
 
+    def headline(self) -> dict[str, pd.DataFrame]:
+        """A path model has too many columns for a terminal: show its scores at the middle level."""
+        if self.model.kind != "path_model":
+            return self.tables()
+        scores = self._middle_scores()
+        if len(self.table) > 1:
+            shown = pd.concat([self.table.iloc[:, 0], self.table[list(scores.values())]], axis=1)
+            return {"predictions": shown.set_axis([shown.columns[0], *scores], axis=1)}
+        row = self.table.iloc[0]
+        cells = [(name, row[each], row[f"{each} percentile"]) for name, each in scores.items()]
+        return {"predictions": pd.DataFrame(cells, columns=["construct", "score", "percentile"])}
+
     def findings(self) -> list[str]:
         found = [f"The model ({self.model.title}) scored {counted(len(self.table), 'row')}."]
-        if blank := int(self.table.iloc[:, 1:].isna().all(axis=1).sum()):
-            found.append(
-                f"For want of a value that it needs, {counted(blank, 'row')} stayed empty."
-            )
+        if self.model.kind == "path_model":
+            found += self._about_scores()
+        elif blank := int(self.table.iloc[:, 1:].isna().all(axis=1).sum()):
+            found.append(f"Left empty, for a missing cell: {counted(blank, 'row')}.")
         return found + ([RESEARCH_ONLY] if self.model.recipe is not None else [])
+
+    def _middle_scores(self) -> dict[str, str]:
+        """Each construct's column at the level nearest 0.5."""
+        columns: dict[str, list[tuple[float, str]]] = {}
+        for output in self.model.outputs:
+            leveled = _AT_LEVEL.fullmatch(output)
+            name, level = leveled.groups() if leveled else (output, 0.5)
+            columns.setdefault(name, []).append((abs(float(level) - 0.5), output))
+        return {name: min(levels)[1] for name, levels in columns.items()}
+
+    def _about_scores(self) -> list[str]:
+        name, column = list(self._middle_scores().items())[-1]
+        found = ["Scores are in the study's standard deviations, from its mean."]
+        if leveled := _AT_LEVEL.fullmatch(column):
+            found[0] += f" The summary is at τ = {leveled[2]}; the table has every level."
+        if len(self.table) == 1 and pd.notna(score := self.table[column].iloc[0]):
+            place = self.table[f"{column} percentile"].iloc[0]
+            found.append(
+                f"'{self.table.iloc[0, 0]}' scores {score:.2f} on '{name}', above about "
+                f"{place:.0f}% of the study."
+            )
+        if (gaps := self.table["missing indicators"]).any():
+            found.append(
+                f"In {counted(int((gaps > 0).sum()), 'row')}, up to {gaps.max()} of the "
+                f"{len(self.model.indicators)} indicators are missing. "
+                + (
+                    "Such rows get no score."
+                    if self.model.missing == "listwise"
+                    else "Each counts as the study's mean, which draws a score toward the middle."
+                )
+            )
+        return found
 
     def methods(self) -> str:
         return (

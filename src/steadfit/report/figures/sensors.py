@@ -52,7 +52,8 @@ def _groups(result: VitalsResult) -> dict[str, np.ndarray | None]:
 def _profiles(result: VitalsResult) -> Figure:
     signals = result.signals[:MOST_SIGNALS]
     height = 2.6 if len(signals) <= 2 else 2.0
-    figure, panels = style.panels(len(signals), 2 if len(signals) < 7 else 3, height=height)
+    columns = 2 if len(signals) < 7 else 3
+    figure, panels = style.panels(len(signals), columns, height=height)
     for place, (group, subjects) in enumerate(_groups(result).items()):
         profiles, colour = result.daily_profiles(subjects), style.colour(place)
         for signal, axes in zip(signals, panels, strict=True):
@@ -65,8 +66,10 @@ def _profiles(result: VitalsResult) -> Figure:
     for signal, axes in zip(signals, panels, strict=True):
         for hour in sorted(ends):
             style.reference_line(axes, x=hour, color=style.PALE)
-        axes.set(xlim=(0, 24), xticks=range(0, 25, 6), xlabel="Hour of the day")
+        axes.set(xlim=(0, 24), xticks=range(0, 25, 6))
         axes.set_title(style.short(label(signal)))
+    for axes in panels[-columns:]:
+        axes.set_xlabel("Hour of the day")
     style.legend(figure)
     return figure
 
@@ -80,7 +83,7 @@ def _coverage(result: VitalsResult) -> Figure:
     for place, axes in enumerate(grid[0]):
         counts = np.ma.masked_less(result.counts[:, place], least)
         image = axes.imshow(
-            counts, cmap=style.SEQUENTIAL, norm=scale, aspect="auto", interpolation="nearest"
+            counts, cmap=f"{style.SEQUENTIAL}_r", norm=scale, aspect="auto", interpolation="nearest"
         )
         names = [style.short(period, 14) for period in periods]
         axes.set_xticks(range(len(periods)), names, rotation=90 if len(signals) > 1 else 0)
