@@ -191,6 +191,10 @@ def test_row_names_become_the_index(saved, text):
         ("# by: a, b\n#id,x\n1,2\n", {"#id": [1], "x": [2]}),
         ("# by: a, b\nid,class\nS1,x\n", {"id": ["S1"], "class": ["x"]}),
         ("'=1+1,x\n'-a,1\n'tis,2\n", {"=1+1": ["-a", "'tis"], "x": [1, 2]}),
+        ("90,92,94,96\n4,1,3,2\n", {"90": [4], "92": [1], "94": [3], "96": [2]}),
+        ("1,2,3,4\n4,1,3,2\n", {"x0": [1, 4], "x1": [2, 1], "x2": [3, 3], "x3": [4, 2]}),
+        ("a,b\nND,<LOD\n1,2\n3,4\n", {"a": ["ND", "1", "3"], "b": ["<LOD", "2", "4"]}),
+        ("x,y\n1,2\n\nu,v\n3,4\n", {"x": ["1", "u", "3"], "y": ["2", "v", "4"]}),
         ("# a,b\n1,2\n", {"a": [1], "b": [2]}),
         ("sex,n\nTotal,3\nF,1\nTotal,4\n", {"sex": ["Total", "F", "Total"], "n": [3, 1, 4]}),
         ("id,x\nS1,ND\nS2,1\nS3,2\n", {"id": ["S1", "S2", "S3"], "x": ["ND", "1", "2"]}),
@@ -201,6 +205,12 @@ def test_row_names_become_the_index(saved, text):
 )
 def test_small_tables_that_could_mislead(saved, text, expected):
     assert sf.read_table(saved(text)).to_dict("list") == expected
+
+
+def test_an_unlabelled_row_of_sums_is_left_out(saved):
+    text = "id,x,y\n" + "".join(f"S{i},{i},{i / 4}\n" for i in range(1, 7))
+    assert len(sf.read_table(saved(text + ",21,5.25\n"))) == 6
+    assert len(sf.read_table(saved(text + ",21,5.5\n"))) == 7
 
 
 def test_the_header_row_can_be_named(saved):
@@ -286,6 +296,7 @@ def test_other_cells_settle_the_mark(saved):
     [
         (CLEAN.replace("45", "45,9"), "line 3 has 5 fields"),
         (each_line("{},").replace("45,-1.25,", "45,-1,25"), "line 3 has 5 fields"),
+        ("a,b\n1,5,2\n3,5,4\n", "line 2 has 3 fields"),
         (CLEAN.replace("45,", ""), "line 3 has 3 fields"),
         (CLEAN[:-6], "line 5 has 2 fields"),
         (CLEAN.replace("-1.25", '"-1.25'), "line 3: a quotation mark"),

@@ -17,8 +17,9 @@ from steadfit.base.blocks import Pool
 from steadfit.base.errors import InputError
 from steadfit.io import limits
 from steadfit.io.cells import Cells, Splitter
+from steadfit.io.footer import cut_footer, ends_in_sums
 from steadfit.io.grid import Grid
-from steadfit.io.layout import COLUMNS_SEEN, SEPARATORS, cut_footer, find_layout
+from steadfit.io.layout import COLUMNS_SEEN, SEPARATORS, find_layout
 from steadfit.io.numerals import (
     find_decimal,
     holds_codes,
@@ -30,7 +31,7 @@ from steadfit.io.source import Source
 from steadfit.io.text import TextStream, find_encoding, open_text
 
 T = TypeVar("T")
-BLOCK_CHARACTERS = 1 << 20
+BLOCK_CHARACTERS = 1 << 19
 HEAD_LINES = 1000
 GEO_MARKER = "!series_matrix_table_begin"
 
@@ -136,8 +137,12 @@ class TextTable:
         while True:
             rows, texts, surprises = self._fill(numbers, kept)
             if not surprises:
-                return self._as_grid(numbers[:rows], texts)
+                break
             kept |= surprises
+        if ends_in_sums(numbers[:rows]):
+            rows -= 1
+            self.remarks = [*self.remarks, "The last row sums the others, and was left out."]
+        return self._as_grid(numbers[:rows], texts)
 
     def sample_grid(self) -> Grid:
         """The first rows."""
@@ -201,7 +206,7 @@ class TextTable:
         for j, parts in texts.items():
             if self.numeric[j]:  # so that a message blames '<0,01', and not '1,5'
                 parts = [pc.coalesce(plain_numbers(x, self.decimal or "."), x) for x in parts]
-            others[j] = pa.chunked_array(parts, pa.string())
+            others[j] = pa.chunked_array(parts, pa.string())[: len(numbers)]
         return Grid(self.source.path, self.names, numbers, others, self.decisions(), self.remarks)
 
 
@@ -222,7 +227,7 @@ def _read_head(stream: TextStream, source: Source) -> str:
         if len(lines) >= (source.header_row or 0) and not line.startswith(("#", "!")):
             counted += 1
             long_lines += len(line) > 1000
-        enough = counted >= HEAD_LINES or (characters > BLOCK_CHARACTERS // 4 and long_lines >= 4)
+        enough = counted >= HEAD_LINES or (characters > BLOCK_CHARACTERS // 2 and long_lines >= 4)
         if enough or len(lines) > 100 * HEAD_LINES or characters > 2 * limits.MOST_LINE_CHARACTERS:
             break
         if len(line) > limits.MOST_COLUMNS:  # before the line becomes a list of cells
@@ -234,7 +239,7 @@ def _finish(stream: TextStream, text: str) -> str:
     """The text with the rest of its last row, which may go on inside quotation marks."""
     parts = [text, stream.readline() if text and not text.endswith("\n") else ""]
     quotes, added = sum(part.count('"') for part in parts if '"' in part), 0
-    while quotes % 2 and added < BLOCK_CHARACTERS // 4 and (line := stream.readline()):
+    while quotes % 2 and added < BLOCK_CHARACTERS // 2 and (line := stream.readline()):
         parts.append(line)
         quotes, added = quotes + line.count('"'), added + len(line)
     text = "".join(parts)

@@ -1,9 +1,9 @@
-"""Where the table is in a page of text: its separator, its header and its last row."""
+"""Where the table is in a page of text: its separator and its header."""
 
 import re
 from collections import Counter
 from dataclasses import dataclass
-from itertools import groupby
+from itertools import groupby, pairwise
 
 import pyarrow as pa
 
@@ -16,15 +16,11 @@ ONE_COLUMN = "\x1f"
 COLUMNS_SEEN = 60
 """The layout shows in the first columns, however many follow."""
 
-_QUOTED = re.compile(r'"(?<![^\n\t;|, ]")(?:[^"]++|"")*+"')
-_NUMBER = re.compile(r"[-+−$€£¥]*[.,]?\d[\d.,'\s]*(?:[eE][-+]?\d+)?\s?[%$€£¥]?")
-_MEASURED = re.compile(r"[<>≤≥~=(]*\s*[-+−]?[.,]?\d(?!/)")
+QUOTED = re.compile(r'"(?<![^\n\t;|, ]")(?:[^"]++|"")*+"')
+NUMBER = re.compile(r"[-+−$€£¥]*[.,]?\d[\d.,'\s]*(?:[eE][-+]?\d+)?\s?[%$€£¥]?")
+MEASURED = re.compile(r"[<>≤≥~=(]*\s*[-+−]?[.,]?\d(?!/)")
+_NO_RESULT = re.compile(r"(?i)[<>]|#\w|(?:n\.?d\.?|b?lo[dq]|blq|missing|unknown)$")
 _BRACKETED = re.compile(r"[(\[（].*[)\]）]")
-_SUMMARY = re.compile(
-    r"(?i)(?:(?:grand )?totals?|sum|mean|average|summe|gesamt"
-    r"|合计|总计|合計|總計|平均值?):?"
-)
-_SPREAD = re.compile(r"(?i)(?:sd|std\.? ?dev\.?|median|min|max|n):?")  # below a summary only
 
 
 @dataclass(frozen=True)
@@ -63,12 +59,13 @@ def find_layout(
     if not named:
         width = max(header.extent, body.extent)
         return Layout(separator, None, header.start, header.start, width, body.fields, [])
-    names = [cell.strip(PADDING) for cell in header.cells[: header.extent]]
+    cells = next(records(lines[header.start : header.end], separator, file)).cells
+    names = [cell.strip(PADDING) for cell in cells[: header.extent]]
     names[0] = names[0].removeprefix("# ")
     if "'" in lines[header.start]:
         names = unguarded(pa.array(names)).to_pylist()
     extra = _rows_about_columns(below, body)
-    if _lacks_first_name(header, below[len(extra) :]):
+    if _lacks_first_name(header, below[len(extra) :], lines, separator):
         names.insert(0, "")
     remarks = [
         f"Line {row.start + 1} ({listing([cell for cell in row.seen if cell], 2)}) describes the "
@@ -81,7 +78,7 @@ def find_layout(
 
 def _find_separator(lines: list[str]) -> str:
     """The one that splits the longest run of lines evenly. Spaces come last."""
-    lines = [line for line in _QUOTED.sub("x", "\n".join(lines)).split("\n") if line.strip()]
+    lines = [line for line in QUOTED.sub("x", "\n".join(lines)).split("\n") if line.strip()]
     if (
         lines[1:]
         and "," not in lines[0]
@@ -97,7 +94,7 @@ def _find_separator(lines: list[str]) -> str:
 
     scores = {mark: even_lines([line.count(mark) for line in lines]) for mark in "\t;|,"}
     best = max(scores, key=scores.__getitem__)
-    spaced = even_lines([len(line.split()) - 1 for line in lines])
+    spaced = even_lines([len(line.split()) - 1 if " " in line else 0 for line in lines])
     if spaced > max(2 * scores[best], 0.8 * len(lines)):
         return " "
     return best if scores[best] >= min(2, len(lines)) else ONE_COLUMN
@@ -107,11 +104,11 @@ class _Row:
     """A record's first cells, and its `extent`: the place after its last filled cell."""
 
     def __init__(self, record: Record) -> None:
-        self.start, self.end, self.cells = record.start, record.end, record.cells
-        self.extent = len(self.cells)
-        while self.extent and not self.cells[self.extent - 1].strip(PADDING):
+        self.start, self.end = record.start, record.end
+        self.extent = self.fields = len(record.cells)
+        while self.extent and not record.cells[self.extent - 1].strip(PADDING):
             self.extent -= 1
-        self.seen = [cell.strip(PADDING) for cell in self.cells[:COLUMNS_SEEN]]
+        self.seen = [cell.strip(PADDING) for cell in record.cells[:COLUMNS_SEEN]]
         self.filled = len(self.seen) - self.seen.count("")
 
     def at(self, columns: list[int]) -> list[str]:
@@ -126,8 +123,8 @@ class _Body:
         full = [row for row in rows if 2 * row.filled > fullest]
         full = full if len(full) > 1 else rows
         rows = full[len(full) // 2 :][:50]
-        self.fields = Counter(len(row.cells) for row in reversed(rows)).most_common(1)[0][0]
-        self.extent = max(row.extent for row in rows if len(row.cells) == self.fields)
+        self.fields = Counter(row.fields for row in reversed(rows)).most_common(1)[0][0]
+        self.extent = max(row.extent for row in rows if row.fields == self.fields)
         everything = list(range(min(self.extent, COLUMNS_SEEN)))
         self.columns = list(zip(*(row.at(everything) for row in rows), strict=True))
         self.used = [j for j in everything if any(self.columns[j])]
@@ -137,19 +134,19 @@ class _Body:
     def is_named_by(self, row: _Row) -> bool:
         """Whether the row fills most columns. The first may go unnamed, or be left out."""
         columns = self.used[1:] or self.used
-        shifts = (0, 1) if 1 < len(row.cells) == self.fields - 1 and 0 not in columns else (0,)
+        shifts = (0, 1) if 1 < row.fields == self.fields - 1 and 0 not in columns else (0,)
         filled = max(sum(map(bool, row.at([j - shift for j in columns]))) for shift in shifts)
         return 2 * filled > len(columns) and (row.filled > 1 or len(columns) <= 1)
 
     def holds(self, row: _Row) -> bool:
         """Whether the row could be data: it has a measurement, or nothing, where numbers go."""
         cells = [cell for cell in row.at(self.numeric) if cell not in MISSING_TEXT]
-        return 2 * sum(bool(_MEASURED.match(cell)) for cell in cells) >= len(cells)
+        return 2 * sum(bool(MEASURED.match(cell)) for cell in cells) >= len(cells)
 
 
 def _mostly_numbers(cells: tuple[str, ...]) -> bool:
     present = [cell for cell in cells if cell not in MISSING_TEXT]
-    return bool(present) and 2 * sum(bool(_NUMBER.fullmatch(x)) for x in present) >= len(present)
+    return bool(present) and 2 * sum(bool(NUMBER.fullmatch(x)) for x in present) >= len(present)
 
 
 def _find_header(rows: list[_Row], body: _Body) -> tuple[int, bool]:
@@ -171,7 +168,7 @@ def _find_header(rows: list[_Row], body: _Body) -> tuple[int, bool]:
     def merit(place: int) -> tuple:
         """No wider than the data; then the most distinct names; then below a blank line."""
         row = rows[place]
-        fits = len(row.cells) <= body.fields or row.extent <= body.extent
+        fits = row.fields <= body.fields or row.extent <= body.extent
         blanks_above = row.start - sum(each.end - each.start for each in rows[:place])
         distinct = min(len(set(row.seen) - {""}) + (row.seen[0] == ""), len(body.used))
         return fits, distinct, blanks_above, -place
@@ -194,7 +191,8 @@ def _after_details(rows: list[_Row], body: _Body) -> int:
     gaps = [p for p in range(1, min(len(rows) - 1, 20)) if rows[p].start > rows[p - 1].end]
     for place in gaps if len(gaps) <= 3 else []:
         starts_table = rows[place + 1].start == rows[place].end and body.is_named_by(rows[place])
-        if starts_table and body.numeric and not body.holds(rows[place]):
+        only_details = not any(MEASURED.match(row.seen[0]) for row in rows[:place])
+        if starts_table and only_details and body.numeric and not body.holds(rows[place]):
             return place
     return next((p for p, row in enumerate(rows) if not row.seen[0].endswith(":")), 0)
 
@@ -202,12 +200,15 @@ def _after_details(rows: list[_Row], body: _Body) -> int:
 def _names_by_number(row: _Row, body: _Body) -> bool:
     """Whether a row that has numbers is still a header: wavelengths, years, sample numbers."""
     cells = row.at(body.numeric)
-    if len(row.cells) == body.fields - 1 or not row.at(body.used)[0]:
+    if row.fields == body.fields - 1 or not row.at(body.used)[0]:
         return len(set(cells)) == len(cells)
-    if any(cell not in MISSING_TEXT and not _NUMBER.fullmatch(cell) for cell in cells):
+    if any(cell not in MISSING_TEXT and not NUMBER.fullmatch(cell) for cell in cells):
         return True
     if not cells or not body.textual:
-        return len(cells) > 2 and cells == [str(j) for j in range(len(cells))]
+        counts = len(cells) > 2 and cells == [str(j) for j in range(len(cells))]
+        return counts or (
+            _is_axis(cells) and not _is_axis([body.columns[j][-1] for j in body.numeric])
+        )
     if any(row.seen[j] in body.columns[j] for j in body.textual if j < len(row.seen)):
         return False
     if len(cells) < 3 and not all(map(str.isdigit, cells)):
@@ -220,9 +221,19 @@ def _names_by_number(row: _Row, body: _Body) -> bool:
     return len(set(cells)) == len(cells) and all(unlike)
 
 
+def _is_axis(cells: list[str]) -> bool:
+    """Whether numbers run one way, in even steps or for too long to be chance."""
+    if len(cells) < 4 or not all(re.fullmatch(r"\d+(?:[.,]\d+)?", cell) for cell in cells):
+        return False
+    steps = {b - a for a, b in pairwise(float(cell.replace(",", ".")) for cell in cells)}
+    return (min(steps) > 0 or max(steps) < 0) and (
+        len(cells) >= 10 or (len(steps) == 1 and cells[0][1:] != "")
+    )
+
+
 def _names_few(row: _Row, body: _Body) -> bool:
     """Whether a row right above the data is a header with gaps, or R's header for one column."""
-    if len(row.cells) == 1:
+    if row.fields == 1:
         return body.fields == 2 and re.fullmatch(r"[\w.]+", row.seen[0]) is not None
     return row.filled > 1 and not body.holds(row)
 
@@ -230,7 +241,7 @@ def _names_few(row: _Row, body: _Body) -> bool:
 def _gives_units(row: _Row, body: _Body) -> bool:
     """Units stand over the numbers only. One word repeated, as in 'ND, ND', may be data."""
     units = [cell for cell in row.at(body.numeric) if cell not in MISSING_TEXT]
-    if not units or any(_MEASURED.match(unit) for unit in units):
+    if not units or any(MEASURED.match(unit) or _NO_RESULT.match(unit) for unit in units):
         return False
 
     def unwritten(columns: list[int]) -> bool:
@@ -246,53 +257,12 @@ def _rows_about_columns(below: list[_Row], body: _Body) -> list[_Row]:
     return below[:1] if below[1:] and _gives_units(below[0], body) else []
 
 
-def _lacks_first_name(header: _Row, rows: list[_Row]) -> bool:
+def _lacks_first_name(header: _Row, rows: list[_Row], lines: list[str], separator: str) -> bool:
     """R writes no name above its row names, so each row has one field more than the header."""
-    longer = [row for row in rows if len(row.cells) == len(header.cells) + 1]
+    longer = [row for row in rows if row.fields == header.fields + 1]
     filled = sum(row.extent == header.extent + 1 for row in longer)
-    return 2 * filled > len(rows) and len({row.seen[0] for row in longer}) == len(longer)
-
-
-def cut_footer(text: str, layout: Layout) -> tuple[str, list[str]]:
-    """The last lines of a file without the notes and totals below its table, and a word on each."""
-    end, remarks = len(text), []
-    while end:
-        start = text.rfind("\n", 0, end - 1) + 1
-        line = text[start : end - 1]
-        if line.count('"') % 2:  # the end of a cell of several lines
-            break
-        # Splitting is enough here: the text of a footer is only ever shown.
-        cells = _QUOTED.sub(lambda m: m[0].replace(layout.separator, "\0"), line)
-        parts = [cell.strip(PADDING + '"') for cell in cells.split(layout.separator)]
-        filled = [cell.replace("\0", layout.separator) for cell in parts if cell]
-        if filled:
-            above = text[text.rfind("\n", 0, max(start - 1, 0)) + 1 : start]
-            apart = start > 0 and not above.strip(PADDING + layout.separator)
-            if _is_summary(filled[0], text[:start], layout.separator):
-                remarks.append(f"The row '{filled[0]}' below the table was left out.")
-            elif layout.width > 1 and parts[0] and _is_note(filled, len(parts), layout, apart):
-                if not filled[0].startswith(("!", "```")):
-                    remarks.append(f"The note below the table ('{filled[0][:40]}') was left out.")
-            else:
-                break
-        end = start
-    return text[:end], remarks[::-1]
-
-
-def _is_summary(label: str, above: str, separator: str) -> bool:
-    """'Total', unless it is a category that other rows have too. 'SD' may be South Dakota."""
-    if _SPREAD.fullmatch(label):
-        line = above[:-1].rpartition("\n")[2]
-        first = line.strip(PADDING + separator).partition(separator)[0].strip(PADDING + '"')
-        return label not in above and _is_summary(first, above[: -len(line) - 1], separator)
-    return _SUMMARY.fullmatch(label) is not None and label not in above
-
-
-def _is_note(filled: list[str], fields: int, layout: Layout, apart: bool) -> bool:
-    """Words alone on a line, unlike a row that is cut short or has only its ID."""
-    if any(_MEASURED.match(cell) for cell in filled[:1]):
-        return False
-    marked = filled[0].startswith(("#", "!", "*", "```")) or re.search(r"[:：](?!\d)", filled[0])
-    if len(filled) == 1:
-        return bool(marked or apart or filled[0].count(" ") > (fields >= layout.width))
-    return fields < layout.width and bool(marked or (apart and not _NUMBER.fullmatch(filled[-1])))
+    names = [row.seen[0] for row in longer]
+    if separator == "," and all(re.match(r"-?\d+,\d", lines[row.start]) for row in longer):
+        # The extra field may be a decimal comma's, unless the first field counts the rows.
+        return 2 * filled > len(rows) and names == [str(i + 1) for i in range(len(names))]
+    return 2 * filled > len(rows) and len(set(names)) == len(names)
