@@ -36,12 +36,12 @@ def descend(
     The design (p, n) should have rows of about unit size, and weights must be positive. `work` is
     (WORK_ROWS, n). A place in the basis stays FREE if the design has no rank left for it.
     """
-    p, n = design.shape
+    p = len(design)
     r, change, keys, masses = work[0], work[1], work[2], work[3]
     edges, gradient, spent = np.empty((p, p)), np.empty(p), np.zeros(p, np.bool_)
     _fit_basis(design, y, coef, basis, edges)
     residuals(design, y, coef, r)
-    flat = _FLAT * np.sqrt(n * dot(weights, weights))
+    flat = _FLAT * weights.sum()
     for steps in range(1000 + 200 * p):
         _break_ties(r, basis)
         _signs(r, weights, tau, keys)

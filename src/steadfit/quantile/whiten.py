@@ -1,0 +1,71 @@
+"""An orthonormal basis of a regression's columns, in which the solvers are well conditioned."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+_WELL_CONDITIONED = 1e-7
+_DEPENDENT = 1e-10
+
+
+@dataclass(frozen=True, eq=False)
+class Whitened:
+    """`design` (rank, n) has design W design' = n I, and its coefficients c mean b = `back` c.
+
+    Terms are the intercept, if any, and then the columns. `dependent` maps each term that was
+    left out to the earlier ones that it is a combination of; its row of `back` is 0.
+    """
+
+    design: np.ndarray
+    back: np.ndarray
+    dependent: dict[int, list[int]]
+
+
+def whiten(terms: np.ndarray, weights: np.ndarray, intercept: bool) -> Whitened:
+    """`terms` (p, n) is overwritten. The weights have mean 1."""
+    p, n = terms.shape
+    means = np.zeros(p)
+    if intercept:
+        means[1:] = terms[1:] @ weights / n
+        terms -= means[:, None]
+    gram = (terms if (weights == 1).all() else terms * weights) @ terms.T / n
+    sizes = np.sqrt(gram.diagonal())
+    varies = sizes > 1e-13 * np.abs(means)
+    scales = np.divide(1, sizes, out=np.zeros(p), where=varies)
+    try:
+        root = np.linalg.cholesky(gram * scales * scales[:, None])
+        regular = root.diagonal().min() ** 2 > _WELL_CONDITIONED
+    except np.linalg.LinAlgError:
+        regular = False
+    if regular:
+        back, dependent = np.linalg.inv(root.T), {}
+    else:
+        unit = terms.T * scales * np.sqrt(weights / n)[:, None]
+        back, dependent = _gram_schmidt(np.linalg.qr(unit, mode="r"))
+    back *= scales[:, None]
+    design = back.T @ terms
+    if intercept:
+        design[0] = 1
+        back[0] -= means @ back
+    return Whitened(design, back, dependent)
+
+
+def _gram_schmidt(columns: np.ndarray) -> tuple[np.ndarray, dict[int, list[int]]]:
+    """B such that columns B is orthonormal, passing over each column that adds nothing."""
+    p = columns.shape[1]
+    basis, back = np.zeros((len(columns), min(columns.shape))), np.zeros((p, min(columns.shape)))
+    rank, dependent = 0, {}
+    for j in range(p):
+        rest, recipe = columns[:, j].copy(), np.zeros(p)
+        recipe[j] = 1
+        for _ in range(2):
+            along = rest @ basis[:, :rank]
+            rest -= basis[:, :rank] @ along
+            recipe -= back[:, :rank] @ along
+        length = np.linalg.norm(rest)
+        if length > _DEPENDENT:
+            basis[:, rank], back[:, rank] = rest / length, recipe / length
+            rank += 1
+        else:
+            dependent[j] = np.flatnonzero(np.abs(recipe[:j]) > 1e-7).tolist()
+    return back[:, :rank], dependent
