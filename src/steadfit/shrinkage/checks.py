@@ -9,10 +9,18 @@ import numpy as np
 import pandas as pd
 
 from steadfit.base.columns import as_numbers, as_series, row_label
-from steadfit.base.errors import InputError, listing
+from steadfit.base.errors import InputError, check_choice, listing
 from steadfit.base.features import Features, check_rows, table_numbers
 from steadfit.base.matrix import dense, is_sparse
 from steadfit.base.names import find_columns
+from steadfit.shrinkage.algebra.design import column_squares
+from steadfit.shrinkage.algebra.loss import Loss
+
+LOSSES = ("identity", "variance", "prediction")
+
+
+class MissingCellError(InputError):
+    """A cell that the fit needs is empty."""
 
 
 def number(name: str, value: Any, *, zero: bool = False) -> float:
@@ -59,7 +67,7 @@ def alpha_grid(alphas: Any) -> np.ndarray:
 
 
 def missing_cell(name: str, rows: pd.Index | None, row: int, value: float) -> InputError:
-    return InputError(
+    return (MissingCellError if np.isnan(value) else InputError)(
         f"Column '{name}', {row_label(rows, row)}: the value is "
         f"{'missing' if np.isnan(value) else 'infinite'}. Fill it in, or leave the row out."
     )
@@ -100,10 +108,12 @@ def _per_row(name: str, values: Any, features: Features, *, zero: bool) -> np.nd
     vector = np.array(as_numbers(column))
     if (bad := ~np.isfinite(vector) | (vector < 0 if zero else vector <= 0)).any():
         row = int(bad.argmax())
-        found = "missing" if np.isnan(vector[row]) else f"{vector[row]:g}"
+        if not np.isfinite(vector[row]):
+            raise missing_cell(str(column.name), column.index, row, vector[row])
+        rule = "a weight must be 0 or more" if zero else "a variance must be above 0"
         raise InputError(
-            f"Column '{column.name}', {row_label(column.index, row)}: the value is {found}, but "
-            f"{'a weight must be 0 or more' if zero else 'a variance must be above 0'}."
+            f"Column '{column.name}', {row_label(column.index, row)}: the value is "
+            f"{vector[row]:g}, but {rule}."
         )
     return vector
 
@@ -234,9 +244,23 @@ def quadratic_form(name: str, values: Any, features: Features) -> np.ndarray:
     return diagonal
 
 
+def loss(given: Any, contrast: Any, features: Features, root: np.ndarray, weight: float) -> Loss:
+    """W: the identity, a matrix or its diagonal, λλ' for a contrast λ, or from S = root'root."""
+    if contrast is not None:
+        if given is not None:
+            raise InputError("Give loss or contrast, not both.")
+        return Loss(vector("contrast", contrast, features, 0)[None])
+    if given is not None and not isinstance(given, str):
+        return Loss.of(quadratic_form("loss", given, features))
+    check_choice("loss", given or "identity", LOSSES)
+    if given == "prediction":
+        return Loss(root / np.sqrt(weight))
+    return Loss.of(column_squares(root) / weight if given == "variance" else np.ones(root.shape[1]))
+
+
 def recorded(value: Any) -> Any:
     """An option as plain JSON: itself if it is short, and else its shape."""
-    if value is None or isinstance(value, str | bool):
+    if value is None or isinstance(value, str | int):
         return value
     if isinstance(value, Mapping):
         return {str(key): recorded(each) for key, each in value.items()}

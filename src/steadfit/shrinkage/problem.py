@@ -14,7 +14,7 @@ from steadfit.base.matrix import dense, in_memory, is_sparse, read, spans
 from steadfit.shrinkage import checks
 from steadfit.shrinkage.algebra.decompose import centred, decompose, is_streamed, is_tall
 from steadfit.shrinkage.algebra.design import BLOCK_CELLS, Design, NotFiniteError, column_squares
-from steadfit.shrinkage.algebra.penalty import Penalty
+from steadfit.shrinkage.algebra.penalty import Penalty, unit_vectors
 from steadfit.shrinkage.algebra.spectrum import HeldAxes, Spectrum
 
 LONGEST_SHORT_SIDE = 12_000
@@ -121,8 +121,9 @@ def pose(
     error_cov: Any = None,
     frequency_weights: bool = False,
     penalty: Any = "variance",
+    unpenalised: Any = (),
     prior_mean: Any = None,
-    pool: Pool = Pool(),  # noqa: B008  frozen
+    pool: Pool | None = None,
 ) -> Problem:
     features = _stored(as_features(X))
     Y, outputs, single = checks.responses(y, features)
@@ -130,14 +131,21 @@ def pose(
     counts = bool(frequency_weights) and weights is not None
     if counts and error_cov is not None:
         raise InputError("frequency_weights cannot be used with error_cov.")
-    design = Design(features.values, Y, weights, covariance, bool(intercept), counts, pool)
+    design = Design(
+        features.values, Y, weights, covariance, bool(intercept), counts, pool or Pool()
+    )
     standard_form = as_penalty(penalty, features)
     _check_size(design, standard_form, features)
     centre = _prior_mean(prior_mean, features, len(outputs))
     if prior_mean is not None:
         design = replace(design, Y=Y - design.times(centre))
+    free = [unpenalised] if isinstance(unpenalised, str) else list(unpenalised)
     try:
         spectrum = decompose(design, standard_form)
+        if free:
+            standard_form = _freed(spectrum.penalty, checks.places("unpenalised", free, features))
+            _check_size(design, standard_form, features)
+            spectrum = decompose(design, standard_form)
     except NotFiniteError:
         raise _bad_cell(features) from None
     settings = {
@@ -165,6 +173,14 @@ def as_penalty(penalty: Any, features: Features) -> Penalty | None:
         check_choice("penalty", penalty, PENALTIES)
         return None if penalty == "variance" else Penalty.of(np.ones(features.shape[1]))
     return Penalty.of(checks.quadratic_form("penalty", penalty, features))
+
+
+def _freed(penalty: Penalty, columns: list[int]) -> Penalty:
+    if not penalty.is_diagonal:
+        raise InputError("With a penalty matrix, free a column by setting its row and column to 0.")
+    free = penalty.null.any(axis=1)
+    free[columns] = True
+    return Penalty(penalty.transform * ~free, unit_vectors(len(free), np.flatnonzero(free)))
 
 
 def _is_copied(features: Features) -> bool:

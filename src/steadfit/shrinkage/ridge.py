@@ -26,6 +26,7 @@ def ridge(
     alpha: Any = "loo",
     alphas: Any = None,
     penalty: Any = "variance",
+    unpenalised: Any = (),
     prior_mean: Any = None,
     intercept: bool = True,
     sample_weight: Any = None,
@@ -49,6 +50,7 @@ def ridge(
     alphas: the values to choose among. By default the best α is found wherever it lies.
     penalty: D. "variance" standardises the columns, "identity" does not. A vector, a mapping by
         name or a positive semi-definite matrix is D itself, and a 0 leaves a term unpenalised.
+    unpenalised: the names of columns to leave out of the penalty.
     prior_mean: γ, as a vector or by column name; 0 where not given.
     sample_weight, error_cov: V, as inverse variances, as variances, or as a matrix. With
         `frequency_weights`, a weight is the number of times that the row was observed.
@@ -67,6 +69,7 @@ def ridge(
         error_cov=error_cov,
         frequency_weights=frequency_weights,
         penalty=penalty,
+        unpenalised=unpenalised,
         prior_mean=prior_mean,
         pool=Pool(n_jobs, client, progress),
     )
@@ -75,8 +78,13 @@ def ridge(
     else:
         tuned = Tuning(rule, _without_search(problem, rule, alpha, df, shared_alpha))
     options = {"alpha": alpha, "alphas": grid, "penalty": penalty, "prior_mean": prior_mean}
-    options |= {"df": df, "shared_alpha": shared_alpha, "sigma2": sigma2}
-    settings = {name: checks.recorded(value) for name, value in options.items()}
+    options |= {
+        "unpenalised": unpenalised,
+        "df": df,
+        "shared_alpha": shared_alpha,
+        "sigma2": sigma2,
+    }
+    settings = checks.recorded(options)
     settings |= {"folds": int(folds), "seed": int(seed)} if rule == "kfold" else {}
     return RidgeFit(
         **problem.estimates(problem.spectrum.coef(tuned.alpha)),
@@ -207,7 +215,7 @@ def bayes_regression(
     else:
         tuned = Tuning("prior", np.full(len(problem.outputs), sigma2))
     options = {"prior_mean": prior_mean, "prior_sd": prior_sd, "prior_cov": prior_cov}
-    settings = {name: checks.recorded(value) for name, value in options.items()}
+    settings = checks.recorded(options)
     return BayesFit(
         **problem.estimates(problem.spectrum.coef(tuned.alpha)),
         tuning=tuned,

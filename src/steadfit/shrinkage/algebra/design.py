@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from typing import Any
 
@@ -33,7 +33,7 @@ class Design:
     covariance: np.ndarray | None = None
     intercept: bool = True
     counts: bool = False
-    pool: Pool = Pool()
+    pool: Pool = field(default_factory=Pool)
 
     @cached_property
     def rows(self) -> int:

@@ -17,21 +17,20 @@ _TO_FINE = np.vander(_FINE, len(_NODES), increasing=True)
 
 
 def default_grid(spectrum: Spectrum) -> np.ndarray:
-    """From all but least squares to all but the prior mean, in equal steps of ln α.
+    """Risk falls until α = σ² / max θ² at least (Hoerl and Kennard), so start below that."""
+    if spectrum.residual_df <= 0:
+        return grid_below(spectrum, np.inf)
+    largest = (spectrum.z**2 / spectrum.strengths[:, None]).max(axis=0, initial=0)
+    falling = spectrum.rss[largest > 0] / spectrum.residual_df / largest[largest > 0]
+    return grid_below(spectrum, falling.min(initial=np.inf))
 
-    Risk falls until α = σ² / max θ² at least (Hoerl and Kennard), so the grid starts below that.
-    """
-    penalised = spectrum.penalised
-    if not penalised.any():
-        return np.geomspace(1e-3, 1e3, GRID_POINTS)
-    strengths = spectrum.strengths[penalised]
-    weakest = strengths.min()
-    low = 1e-4 * weakest
-    if spectrum.residual_df > 0:
-        largest = (spectrum.z[penalised] ** 2 / strengths[:, None]).max(axis=0)
-        falling = spectrum.rss[largest > 0] / spectrum.residual_df / largest[largest > 0]
-        low = max(min(low, 0.01 * falling.min(initial=np.inf)), 1e-14 * weakest)
-    start, stop = np.log(low), np.log(1e4 * strengths.max())
+
+def grid_below(spectrum: Spectrum, alpha: float) -> np.ndarray:
+    """Equal steps of ln α: from all but least squares, and well below `alpha`, to all but γ."""
+    strengths = spectrum.strengths[spectrum.penalised]
+    weakest, strongest = (strengths.min(), strengths.max()) if len(strengths) else (1, 1)
+    low = max(min(1e-4 * weakest, 0.01 * alpha), 1e-14 * weakest)
+    start, stop = np.log(low), np.log(1e4 * strongest)
     count = max(GRID_POINTS, int((stop - start) / WIDEST_STEP))
     return np.exp(start + (stop - start) / (count - 1) * np.arange(count))
 

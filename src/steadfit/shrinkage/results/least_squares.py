@@ -187,10 +187,8 @@ class LeastSquaresFit(Regression):
             "adjusted_r_squared": 1 - self._noise / baseline,
         }
 
-    def _describe(self, target: int) -> list[str]:
+    def _outcome(self, target: int) -> list[str]:
         name, share = self.problem.outputs[target], self._r_squared[target]
-        if np.isnan(share):
-            return [f"'{name}' does not vary, so there is nothing to explain."]
         if self.residual_df <= 0:
             return [f"The fit passes through every value of '{name}', and says nothing: use ridge."]
         p_value = self._fit_columns()["p_value"][target]

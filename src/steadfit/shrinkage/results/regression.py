@@ -17,7 +17,8 @@ from steadfit.shrinkage.algebra.design import column_squares
 from steadfit.shrinkage.problem import Problem
 from steadfit.shrinkage.results.collinearity import INTERCEPT, Collinearity
 from steadfit.shrinkage.results.comparison import Comparison
-from steadfit.shrinkage.results.words import names
+from steadfit.shrinkage.results.tuning import CHOSEN_BY, Tuning
+from steadfit.shrinkage.results.words import figure, names, percent
 
 MOST_TARGETS_DESCRIBED = 3
 STANDARDISED = "Standardised: the change in the target's SDs for one SD of the predictor."
@@ -158,8 +159,19 @@ class Regression(Result):
         return shown | (self.comparison.headline() if self.comparison else {})
 
     @abstractmethod
+    def _outcome(self, target: int) -> list[str]:
+        """The findings about one target that varies."""
+
     def _describe(self, target: int) -> list[str]:
-        """The findings about one target."""
+        if self.problem.total_squares[target] == 0:
+            return [f"'{self.problem.outputs[target]}' does not vary: there is nothing to explain."]
+        return self._outcome(target)
+
+    def _explained(self, target: int) -> str:
+        share = self._r_squared[target]
+        if share < 0:
+            return "The fit is further from these rows than their mean is."
+        return f"The fit explains {percent(share)} of the variation in these rows."
 
     def _strongest(self, target: int) -> list[str]:
         standardised = np.nan_to_num(self.slopes[:, target] * self.standardiser[:, target])
@@ -186,6 +198,19 @@ class Regression(Result):
     @abstractmethod
     def _method(self) -> str:
         """How the sentence 'y was regressed on X by …' ends, and what follows it."""
+
+    def _shrinking(self, tuning: Tuning) -> str:
+        scaling = (
+            "" if self.settings.get("penalty") != "variance" else " on standardised predictors"
+        )
+        toward = "a given prior mean" if self.problem.prior_mean.any() else "0"
+        free = self.settings.get("unpenalised") or []
+        free = (
+            f" (but not that of {names([free] if isinstance(free, str) else free)})" if free else ""
+        )
+        chosen = f"α = {figure(tuning.alpha[0])}" if self.problem.single else "α"
+        rule = CHOSEN_BY[tuning.rule].replace("k-fold", f"{self.settings.get('folds')}-fold")
+        return f"{scaling}, shrinking each slope{free} toward {toward} with {chosen}, {rule}"
 
     def methods(self) -> str:
         design, outputs = self.problem.design, self.problem.outputs

@@ -12,7 +12,7 @@ from steadfit.shrinkage import checks
 from steadfit.shrinkage.algebra import leave_out, tuning, uncertainty
 from steadfit.shrinkage.results.regression import STANDARDISED, Regression
 from steadfit.shrinkage.results.tuning import CHOSEN_BY, Tuning
-from steadfit.shrinkage.results.words import figure, percent
+from steadfit.shrinkage.results.words import figure
 
 MOST_PATH_ROWS = 20
 
@@ -186,28 +186,21 @@ class RidgeFit(Regression):
         step = 1 if self.settings.get("alphas") else -(-count // MOST_PATH_ROWS)
         return {"path": path[np.arange(len(path)) % count % step == 0].reset_index(drop=True)}
 
-    def _describe(self, target: int) -> list[str]:
-        name, share = self.problem.outputs[target], self._r_squared[target]
-        if np.isnan(share):
-            return [f"'{name}' does not vary, so there is nothing to explain."]
+    def _outcome(self, target: int) -> list[str]:
+        name = self.problem.outputs[target]
         found = [
             f"For '{name}', α = {figure(self.tuning.alpha[target])} "
             f"({CHOSEN_BY[self.tuning.rule]}) shrinks {len(self.coef):,} "
             f"{'coefficient' if len(self.coef) == 1 else 'coefficients'} to the equivalent of "
             f"{self._df[target]:,.1f}.",
-            self.curve.verdict(self.problem, target)
-            or f"The fit explains {percent(share)} of the variation in these rows.",
+            self.curve.verdict(self.problem, target) or self._explained(target),
         ]
         return found + self._strongest(target)
 
     def _method(self) -> str:
-        scaling = "" if self.problem.penalty else " on standardised predictors"
-        toward = " toward a given prior mean" if self.problem.prior_mean.any() else ""
-        chosen = f"α = {figure(self.alpha)}" if self.problem.single else "α"
         return (
-            f"ridge regression (Hoerl and Kennard, 1970){scaling}, shrinking the slopes{toward} "
-            f"with {chosen}, {CHOSEN_BY[self.tuning.rule]}. Intervals are "
-            f"{100 * self.confidence:g}% credible intervals under the normal prior that the "
+            f"ridge regression (Hoerl and Kennard, 1970){self._shrinking(self.tuning)}. Intervals "
+            f"are {100 * self.confidence:g}% credible intervals under the normal prior that the "
             "penalty implies, with α taken as known."
         )
 
