@@ -28,6 +28,7 @@ class Features:
     rows: pd.Index | None = None
     categories: dict[str, tuple[str, ...]] = field(default_factory=dict)
     notes: tuple[str, ...] = ()
+    index: pd.Index | None = None  # of the DataFrame, if it came from one
 
     @property
     def shape(self) -> tuple[int, int]:
@@ -121,9 +122,9 @@ def check_rows(features: Features, values: Any, name: str) -> None:
     """Refuse a companion of X that has another length, or the same rows in another order."""
     if len(values) != features.shape[0]:
         raise InputError(f"X has {features.shape[0]:,} rows, but {name} has {len(values):,}.")
-    ours = features.rows
+    ours = features.index
     theirs = values.index if isinstance(values, pd.Series | pd.DataFrame) else None
-    if ours is None or theirs is None or ours.equals(theirs) or ours.name != theirs.name:
+    if ours is None or theirs is None or ours.equals(theirs):
         return
     if ours.is_unique and theirs.is_unique and ours.isin(theirs).all():
         raise InputError(
@@ -187,7 +188,7 @@ def _from_table(table: pd.DataFrame) -> Features:
         indicators = np.column_stack([each for _, each in coded])
         values = np.insert(values.astype(float, copy=False), places, indicators, axis=1)
     names = [each for j, name in enumerate(names) for each in replaced.get(j, [name])]
-    return Features(values, names, rows, categories, tuple(notes))
+    return Features(values, names, rows, categories, tuple(notes), table.index)
 
 
 def _is_identifier(column: pd.Series) -> bool:
@@ -195,7 +196,7 @@ def _is_identifier(column: pd.Series) -> bool:
     if len(column) < 3 or not column.is_unique or column.dtype.kind in "mM":
         return False
     numbers, is_text = parse_numbers(column)
-    if is_text.mean() > 0.5:
+    if is_text.mean() > 0.5 and np.isnan(numbers).all():
         return True
     return looks_like_id(column.name) and bool(np.all((numbers == np.round(numbers)) | is_text))
 

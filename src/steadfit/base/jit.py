@@ -16,9 +16,12 @@ from typing import Any
 
 import numba
 from numba.core.caching import FunctionCache
+from numba.core.dispatcher import Dispatcher
+from numba.core.extending import _Intrinsic
 
 # Sums may be reordered, which lets them vectorise. NaN and infinity keep their meaning.
 _REORDER = {"reassoc", "contract", "nsz", "arcp"}
+_COMPILED = (Dispatcher, _Intrinsic)
 
 
 def jit(function: Callable | None = None, *, reorder: bool = False, inline: bool = False) -> Any:
@@ -62,7 +65,7 @@ def _reachable(function: Callable) -> set[Callable]:
         values = [current.__globals__.get(name) for name in names]
         modules = [vars(value) for value in values if isinstance(value, type(sys))]
         values += [module.get(name) for module in modules for name in names]
-        pending += [value.py_func for value in values if numba.extending.is_jitted(value)]
+        pending += [value.__wrapped__ for value in values if isinstance(value, _COMPILED)]
     return found
 
 

@@ -2,12 +2,14 @@
 
 import importlib
 import sys
+import warnings
 from typing import Annotated
 
 import typer
 
 from steadfit.base.errors import InputError
 from steadfit.base.version import VERSION
+from steadfit.cli.run import say
 
 COMMANDS = ("demo", "screen", "ridge", "paths", "vitals", "predict")
 
@@ -34,7 +36,9 @@ def main(arguments: list[str] | None = None) -> None:
     for name in [name for name in COMMANDS if arguments[:1] == [name]] or COMMANDS:
         app.command(name)(importlib.import_module(f"steadfit.cli.{name}").command)
     try:
-        app(arguments, prog_name="steadfit")
+        with warnings.catch_warnings():
+            warnings.showwarning = lambda message, *_, **__: say(f"Note: {message}")
+            app(arguments, prog_name="steadfit")
     except InputError as error:
-        print(f"Error: {error}", file=sys.stderr)
+        say(f"Error: {error}")
         sys.exit(2)

@@ -43,7 +43,7 @@ class Output:
         list[Path] | None,
         option(
             "Output",
-            "Write .html, .xlsx, .docx, .tex, .json, .csv, .svg, .png or .pdf. Repeatable.",
+            "Write .html, .xlsx, .docx, .tex, .json, .csv, .svg, .png, .pdf or .zip. Repeatable.",
             "--output",
             "-o",
         ),

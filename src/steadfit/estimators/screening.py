@@ -1,0 +1,113 @@
+"""Screening in scikit-learn pipelines."""
+
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.feature_selection import SelectorMixin
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from steadfit.base.blocks import Pool
+from steadfit.screening.api import screen
+from steadfit.screening.problem import pose
+from steadfit.screening.validation import tune
+
+_ACCEPTED: dict[str, Any] = {"accept_sparse": ("csc", "csr"), "ensure_all_finite": False}
+
+
+class _Screens(BaseEstimator):
+    def _validate_training(self, X: Any, y: Any) -> tuple[Any, np.ndarray]:
+        return validate_data(self, X, y, ensure_min_samples=2, **_ACCEPTED)
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = tags.input_tags.sparse = tags.target_tags.required = True
+        return tags
+
+
+class Screener(SelectorMixin, _Screens):
+    """Keep the columns that `steadfit.screen` selects. Fits `selected_` and `scores_`."""
+
+    def __init__(
+        self,
+        method: str = "ad-rerank",
+        *,
+        keep: int | None = None,
+        ties: str = "symmetric",
+        fdr: float | None = None,
+        slices: int | None = None,
+        step: int = 5,
+        seed: int = 0,
+        n_jobs: int | None = None,
+    ) -> None:
+        self.method, self.keep, self.ties, self.fdr = method, keep, ties, fdr
+        self.slices, self.step, self.seed, self.n_jobs = slices, step, seed, n_jobs
+
+    def fit(self, X: Any, y: Any) -> Self:
+        found = screen(*self._validate_training(X, y), **self.get_params())
+        self.selected_, self.scores_ = found.selected, found.scores
+        return self
+
+    def _get_support_mask(self) -> np.ndarray:
+        check_is_fitted(self)
+        return np.isin(np.arange(self.n_features_in_), self.selected_)
+
+
+class ScreenedClassifier(ClassifierMixin, _Screens):
+    """The classifier of `steadfit.classify`, without its outer cross-validation.
+
+    Fits `classes_`, `selected_`, `shrinkage_` and `predictor_`.
+    """
+
+    def __init__(
+        self,
+        method: str = "ad-rerank",
+        *,
+        keep: int | None = None,
+        ties: str = "symmetric",
+        step: int = 5,
+        seed: int = 0,
+        n_jobs: int | None = None,
+    ) -> None:
+        self.method, self.keep, self.ties = method, keep, ties
+        self.step, self.seed, self.n_jobs = step, seed, n_jobs
+
+    def fit(self, X: Any, y: Any) -> Self:
+        X, y = self._validate_training(X, y)
+        check_classification_targets(y)
+        self.classes_, codes = np.unique(y, return_inverse=True)
+        options = self.get_params()
+        pool = Pool(options.pop("n_jobs"))
+        problem = pose(X, pd.Categorical(codes), slices=None, covariates=None, **options)
+        self.predictor_, self.selected_, self.shrinkage_ = tune(problem, problem.labelled, pool)
+        return self
+
+    def predict_proba(self, X: Any) -> np.ndarray:
+        check_is_fitted(self)
+        return self.predictor_.predict_proba(validate_data(self, X, reset=False, **_ACCEPTED))
+
+    def predict(self, X: Any) -> np.ndarray:
+        chances = self.predict_proba(X)
+        return self.classes_[chances.argmax(axis=1)]
+
+
+def mv_score(X: Any, y: Any) -> tuple[np.ndarray, np.ndarray]:
+    """The MV index and its p-value for each column, for SelectKBest, SelectFdr and their kin."""
+    return _scores(X, y, "mv-sis")
+
+
+def ad_score(X: Any, y: Any) -> tuple[np.ndarray, np.ndarray]:
+    """As `mv_score`, for the Anderson–Darling index."""
+    return _scores(X, y, "ad-sis")
+
+
+def ks_score(X: Any, y: Any) -> tuple[np.ndarray, np.ndarray]:
+    """As `mv_score`, for the Kolmogorov filter."""
+    return _scores(X, y, "ks-sis")
+
+
+def _scores(X: Any, y: Any, method: str) -> tuple[np.ndarray, np.ndarray]:
+    found = screen(X, y, method=method, keep=1)
+    return found.scores, found.p_values

@@ -1,0 +1,94 @@
+"""One index, applied to columns in memory."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from steadfit.base.matrix import dense, is_sparse, spans
+from steadfit.screening.kernels import indices
+from steadfit.screening.kernels.genotypes import count_genotypes
+from steadfit.screening.kernels.lanes import WIDTH
+from steadfit.screening.kernels.strips import to_strips
+
+INDICES = {"mv": indices.MV, "ad": indices.AD, "ks": indices.KS}
+PANEL_CELLS = 1 << 16  # strips of this many cells stay in the processor's second cache
+
+
+def panels(part: Any) -> Iterator[tuple[slice, np.ndarray]]:
+    """Dense runs of a part's columns, each of whole strips but the last."""
+    n, width = part.shape
+    part = part.tocsc() if is_sparse(part) else part
+    for span in spans(width, max(1, PANEL_CELLS // (n * WIDTH)) * WIDTH):
+        yield span, dense(part[:, span])
+
+
+class Sorted(NamedTuple):
+    """Columns after scoring: their index, class sizes [column, class] and strips of sorted keys."""
+
+    scores: np.ndarray
+    sizes: np.ndarray
+    keys: np.ndarray
+
+
+@dataclass(frozen=True, eq=False)
+class Scorer:
+    """An index and a tie rule, for classes 0 … K − 1."""
+
+    labels: np.ndarray
+    index: int
+    symmetric: bool = True
+
+    @cached_property
+    def sizes(self) -> np.ndarray:
+        return np.bincount(self.labels)
+
+    def part(self, part: Any) -> tuple[np.ndarray, int]:
+        """The scores of dense or sparse columns, and how many of them have missing cells."""
+        counts = None if is_sparse(part) else count_genotypes(part, self.labels, self.sizes)
+        if counts is not None:
+            scores = indices.score_counts(counts, self.index, self.symmetric)
+            return scores.ravel()[: part.shape[1]], 0
+        scores, sizes = np.empty(part.shape[1]), np.empty((len(self.sizes), part.shape[1]))
+        for span, columns in panels(part):
+            scores[span], sizes.T[span], _ = self.exactly(columns)
+        return self.on_null_scale(scores, sizes.T)
+
+    def exactly(self, columns: np.ndarray) -> Sorted:
+        """Score each column on its observed rows, however far apart its magnitudes are."""
+        width = columns.shape[1]
+        keys = to_strips(columns).view(np.int64)
+        scores, sizes, lossy = self._score(keys)
+        if lossy.any():
+            columns = np.array(columns, dtype=float)
+            for column in np.flatnonzero(lossy):
+                seen = ~np.isnan(columns[:, column])
+                ranks = np.unique(columns[seen, column], return_inverse=True)[1]
+                columns[seen, column] = ranks.astype(np.int64).view(float)  # the least magnitudes
+            return self.exactly(columns)
+        sizes = sizes.transpose(0, 2, 1).reshape(-1, len(self.sizes))
+        return Sorted(scores.ravel()[:width], sizes[:width], keys)
+
+    def strips(self, strips: np.ndarray) -> np.ndarray:
+        """The scores of every lane of computed strips with no missing cells, which are used up."""
+        return self._score(strips.view(np.int64))[0].ravel()
+
+    def on_null_scale(self, scores: np.ndarray, sizes: np.ndarray) -> tuple[np.ndarray, int]:
+        """Shrink the scores of columns with missing cells, whose null scores are larger.
+
+        MV and AD shrink by the share of rows observed, and KS by the ratio of √(Σ 1/n_r).
+        """
+        seen = sizes.sum(axis=1)
+        short = np.flatnonzero(seen < len(self.labels))
+        scaled = scores.copy()
+        if self.index == indices.KS:
+            noise = (1 / np.where(sizes[short] > 0, sizes[short], self.sizes)).sum(axis=1)
+            scaled[short] *= np.sqrt((1 / self.sizes).sum() / noise)
+        else:
+            scaled[short] *= seen[short] / len(self.labels)
+        return scaled, len(short)
+
+    def _score(self, keys: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        return indices.score_strips(keys, self.labels, len(self.sizes), self.index, self.symmetric)
