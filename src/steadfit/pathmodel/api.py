@@ -1,8 +1,8 @@
 """`path_model`: checks its input once, and runs each analysis that was asked for."""
 
 import warnings
-from collections.abc import Sequence
-from dataclasses import replace
+from collections.abc import Iterator, Sequence
+from dataclasses import fields, replace
 from typing import Any
 
 import numpy as np
@@ -43,7 +43,7 @@ def path_model(
     scheme: str | None = None,
     smoothing: float | str = "auto",
     robust: bool | str = "auto",
-    ratings: Sequence[str] | bool = "auto",
+    ratings: Sequence[str] | bool | str = "auto",
     median_outer: bool = False,
     higher_order: str = "auto",
     consistent: Sequence[str] | bool = False,
@@ -88,7 +88,7 @@ def path_model(
         the "direct" `antecedents`.
     """
     given = dict(locals())
-    options = check_options(**{name: given[name] for name in Options.__dataclass_fields__})
+    options = check_options(**{each.name: given[each.name] for each in fields(Options)})
     pool = Pool(n_jobs, client, progress)
     if not isinstance(model, str):
         raise InputError("The first argument is the model's text, and the second is the data.")
@@ -100,21 +100,14 @@ def path_model(
 
     fit, selection, pruned = _fit_and_prune(structure, values, options)
     notes = [*selection.notes, *_pruning_notes(options, pruned)]
-    if warning := cautions.unconverged(fit):
-        warnings.warn(warning, ConvergenceWarning, stacklevel=2)
     grouping = _grouping(table, selection.kept, fit, notes) if group is not None else None
     if folds:
         validation.check_predictable(fit.design, folds, len(selection.values))
 
-    stages = [
-        name
-        for name, asked in (("paths", bootstrap), ("groups", grouping), ("folds", folds))
-        if asked
-    ]
-    pools = {name: pool.stage(step, len(stages)) for step, name in enumerate(stages)}
-
-    def result(fit: Fit, pool: Pool | None) -> PathResult:
-        inference = resampling.infer(fit, pool) if pool else None
+    def result(fit: Fit, pool: Pool) -> PathResult:
+        if warning := cautions.unconverged(fit):
+            warnings.warn(warning, ConvergenceWarning, stacklevel=3)
+        inference = resampling.infer(fit, pool) if bootstrap else None
         return PathResult(
             fit=fit,
             rows=table.index,
@@ -125,28 +118,33 @@ def path_model(
             notes=(*notes, *cautions.notes(fit, inference)),
         )
 
-    main = result(fit, pools.get("paths"))
-    classical = (
-        result(_classical(fit, scheme), replace(pool, progress=None) if bootstrap else None)
-        if options.tau
-        else None
-    )
-    comparison = groups.compare(fit, *grouping, pools["groups"]) if grouping else None
-    predictive = (
-        validation.cross_validate((classical or main).fit, pools["folds"]) if folds else None
-    )
-    failures = [
-        f"{counted(each.failed, noun)} could not be fitted, and {'is' if each.failed == 1 else 'are'} left out."
-        for each, noun in ((comparison, "permutation"), (predictive, "fold"))
-        if each and each.failed
-    ]
-    return replace(
-        main,
-        least_squares=classical,
-        comparison=comparison,
-        validation=predictive,
-        notes=(*main.notes, *failures),
-    )
+    asked = [bool(bootstrap), bool(grouping), bool(folds)]
+    pools = [pool.stage(sum(asked[:step]), sum(asked)) for step in range(3)]
+    found = result(fit, pools[0])
+    if options.tau:
+        found = replace(found, least_squares=result(_classical(fit), Pool(n_jobs, client)))
+    if grouping:
+        found = replace(found, comparison=groups.compare(fit, *grouping, pools[1]))
+    if folds:
+        classical = (found.least_squares or found).fit
+        found = replace(found, validation=validation.cross_validate(classical, pools[2]))
+    return replace(found, notes=(*found.notes, *_later_notes(found)))
+
+
+def _later_notes(found: PathResult) -> Iterator[str]:
+    if found.least_squares and (warning := cautions.unconverged(found.least_squares.fit)):
+        yield warning
+    if found.comparison and found.comparison.failed:
+        yield f"Left out {counted(found.comparison.failed, 'permutation')} that failed to fit."
+    if found.comparison and found.comparison.failed_resamples:
+        count = found.comparison.failed_resamples
+        yield f"Left out {counted(count, 'resample')} within groups that failed to fit."
+    if found.comparison and any(
+        np.isnan(each["estimate"]).any() for each in found.comparison.paths
+    ):
+        yield "Where a group's paths are empty, its fit was collinear or did not converge."
+    if found.validation and found.validation.failed:
+        yield f"Left out {counted(found.validation.failed, 'fold')} that failed to fit."
 
 
 def _fit(fitter: Fitter) -> Fit:
@@ -209,13 +207,13 @@ def _ratings(values: np.ndarray, items: list[str], options: Options) -> np.ndarr
     return np.isin(np.arange(len(items)), find_columns(options.ratings, items, "indicator"))
 
 
-def _classical(fit: Fit, scheme: str | None) -> Fit:
+def _classical(fit: Fit) -> Fit:
     """A quantile fit's model by plain least squares, with scores that point the same way."""
     options = fit.fitter.options
     plain = replace(
         options,
         tau=(),
-        scheme="path" if scheme is None or options.scheme == "quantile" else options.scheme,
+        scheme="path",
         smoothing="auto",
         robust=False,
         ratings="auto",

@@ -14,14 +14,12 @@ from steadfit.base.matrix import is_sparse, read
 from steadfit.base.names import find_columns
 
 FEWEST_ROWS = 5
-USUAL_CODES = np.array(
-    [
-        sign * code
-        for code in (66, 77, 88, 97, 98, 99, 777, 888, 997, 998, 999, 9998, 9999, 99999, 999999)
-        for sign in (-1.0, 1.0)
-    ]
-    + [-9.0, -99.9, -999.9, 999.9]
-)
+_POSITIVE_CODES = (77, 88, 97, 98, 99, 99.9, 777, 888, 997, 998, 999, 999.9, 9999, 99999, 999999)
+USUAL_CODES = (*_POSITIVE_CODES, *(-code for code in _POSITIVE_CODES), -9)
+"""Refused where over twice as large as any other value, or negative where no other is."""
+RATING_CODES = (-1, 9)
+_CODES = np.array([*USUAL_CODES, *RATING_CODES])
+_RATINGS = np.arange(1, 8)
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,6 +64,19 @@ def without_codes(column: pd.Series, codes: Sequence[float | str]) -> pd.Series:
     return column.mask(coded | column.astype(str).str.strip().isin(codes).to_numpy())
 
 
+def _numbers(column: pd.Series) -> np.ndarray:
+    numbers, is_text = parse_numbers(column)
+    if not is_text.any():
+        return numbers
+    if np.isnan(numbers).all():
+        raise InputError(
+            f"Column '{column.name}' holds text ({listing(column[is_text].unique().tolist(), 3)}), "
+            "but an indicator must be numbers. Code its answers as 1, 2, 3…, or two categories as "
+            "0 and 1. To compare its groups instead, use --group."
+        )
+    return as_numbers(column)
+
+
 def item_values(
     table: pd.DataFrame, items: Sequence[str], codes: Sequence[float | str]
 ) -> np.ndarray:
@@ -74,7 +85,7 @@ def item_values(
         values = np.array(chosen.to_numpy(dtype=float), order="C")
     else:
         values = np.column_stack(
-            [as_numbers(without_codes(each, codes)) for _, each in chosen.items()]
+            [_numbers(without_codes(each, codes)) for _, each in chosen.items()]
         )
     if numbers := [code for code in codes if not isinstance(code, str)]:
         values[np.isin(values, numbers)] = np.nan
@@ -88,41 +99,43 @@ def item_values(
 
 
 def refuse_undeclared_codes(
-    values: np.ndarray, items: Sequence[str], known: np.ndarray | None = None
+    values: np.ndarray, items: Sequence[str], study: np.ndarray | None = None
 ) -> None:
     """Stop at a usual missing code that lies far outside the rest of its column.
 
-    That is: over twice as large as any other value, or negative where no other is; or a 9 or −1
-    among ratings from 1 to at most 7. `known` holds further values, such as a study's extremes.
+    `study` holds each item's least and greatest value in a fit. Values between them are real.
     """
     if not len(values):
         return
-    if known is not None:
-        values = np.vstack([values, known])
-    lowest, highest = np.fmin.reduce(values), np.fmax.reduce(values)
-    suspects = np.isin(lowest, [*USUAL_CODES, -1]) | np.isin(highest, [*USUAL_CODES, 9])
-    for j in np.flatnonzero(suspects):
-        seen = np.unique(values[:, j][~np.isnan(values[:, j])])
-        coded = np.isin(seen, USUAL_CODES)
-        if coded.all():
+    both = values if study is None else np.vstack([values, study])
+    lowest, highest = np.fmin.reduce(both), np.fmax.reduce(both)
+    for j in np.flatnonzero(np.isin(lowest, _CODES) | np.isin(highest, _CODES)):
+        seen = np.unique(both[:, j][~np.isnan(both[:, j])])
+        new = True if study is None else (seen < study[0, j]) | (seen > study[1, j])
+        coded = new & np.isin(seen, _CODES)
+        plain = coded & np.isin(seen, USUAL_CODES)
+        if plain.all():
             continue
-        rest = seen[~coded]
-        far = (np.abs(seen) > 2 * np.abs(rest).max()) | ((seen < 0) & (rest[0] >= 0))
-        found = seen[coded & far]
-        if not found.size and known is None:
-            nine_points = (values[:, highest <= 10] == 8).any()
-            found = seen[(seen == -1) | ((seen == 9) & ~nine_points)]
-            ratings = np.setdiff1d(seen, found)
-            if len(ratings) < 3 or not np.isin(ratings, range(1, 8)).all():
-                continue
-        if found.size:
-            rest, code = np.setdiff1d(seen, found), f"{found[0]:g}"
+        rest = seen[~plain]
+        far = plain & ((np.abs(seen) > 2 * np.abs(rest).max()) | ((seen < 0) & (rest[0] >= 0)))
+        rated = (~coded).sum() > 1 and np.isin(seen[~coded], _RATINGS).all()
+        if not far.any() and rated and _is_survey(both[:, highest <= 10], len(items)):
+            far = coded
+        if far.any():
+            rest, code = seen[~far], f"{seen[far][0]:g}"
+            rows = counted((values[:, j] == seen[far][0]).sum(), "row")
             raise InputError(
-                f"Column '{items[j]}' has {code} in {counted((values[:, j] == found[0]).sum(), 'row')}"
-                f", but otherwise runs from {rest[0]:g} to {rest[-1]:g}. If it means missing, add "
-                f"--missing {code} (in Python, missing_codes=[{code}]). If it is a real value, fit "
-                "with --no-check-codes (check_codes=False)."
+                f"Column '{items[j]}' has {code} in {rows}, but otherwise runs from {rest[0]:g} to "
+                f"{rest[-1]:g}. If it means missing, add --missing {code} (in Python, "
+                f"missing_codes=[{code}]). If it is a real value, fit with --no-check-codes "
+                "(check_codes=False)."
             )
+
+
+def _is_survey(small: np.ndarray, items: int) -> bool:
+    """Whether most items are ratings, on scales that do not reach 8. Then 9 and −1 are codes."""
+    rated = (np.isin(small, [*_RATINGS, *RATING_CODES]) | np.isnan(small)).all(axis=0)
+    return 2 * rated.sum() >= items and not (small == 8).any()
 
 
 def usable_rows(values: np.ndarray, missing: str) -> np.ndarray:

@@ -1,6 +1,7 @@
 """Comparing groups: their scores, their paths by permutation, and MICOM's test of invariance."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from functools import partial
 from itertools import combinations
 
@@ -26,11 +27,12 @@ class Comparison:
     pairs: list[tuple[int, int]]
     scores: list[Columns]
     score_tests: list[Columns]
-    paths: list[Columns]
-    differences: list[Columns]
-    invariance: list[Columns]
+    paths: Sequence[Columns] = ()
+    differences: Sequence[Columns] = ()
+    invariance: Sequence[Columns] = ()
     permutations: int = 0
     failed: int = 0
+    failed_resamples: int = 0
 
 
 def rows_needed(design: Design) -> int:
@@ -87,70 +89,97 @@ def _rank_test(values: np.ndarray, m: int) -> float:
 
 def compare(fit: Fit, codes: np.ndarray, labels: list[str], refit: bool, pool: Pool) -> Comparison:
     """`codes` gives each fitted row's group, or −1. Every group keeps the pooled orientation."""
-    fitter, options = fit.fitter, fit.fitter.options
+    options, scores = fit.fitter.options, fit.scores(fit.fitter.values)
     members = [codes == g for g in range(len(labels))]
     pairs = list(combinations(range(len(labels)), 2))
-    scores = fit.scores(fitter.values)
-    described = [describe(scores[:, rows]) for rows in members]
-    tests = [
-        compare_scores(scores[:, members[g]], scores[:, members[h]], options.confidence)
-        for g, h in pairs
-    ]
+    own = [scores[:, rows] for rows in members]
+    tests = [compare_scores(own[g], own[h], options.confidence) for g, h in pairs]
     _add_holm(tests, options.confidence)
+    found = Comparison(labels, pairs, list(map(describe, own)), tests)
     if not refit:
-        return Comparison(labels, pairs, described, tests, [], [], [])
+        return found
 
-    stages = len(members) + len(pairs)
-    # Streams follow each group's first row, so that no result depends on the groups' names.
-    keys = [1 + int(rows.argmax()) for rows in members]
-    points, paths, replicates = [], [], []
-    for g, rows in enumerate(members):
-        own = fitter.on_rows(rows)
-        generator = stream(options.seed, resampling.POINT, keys[g])
-        points.append(own.fit(np.ones((1, rows.sum()), int), [generator]))
-        paths.append({"estimate": resampling.where_usable(points[g], points[g].paths)[0]})
-        if options.bootstrap:
-            inference = resampling.bootstrap(own, points[g], pool.stage(g, stages), keys[g])
-            paths[g] |= _without_tests_of_components(fit.design, inference.columns["paths"])
-            replicates.append(inference.paths)
-
+    stages = [pool.stage(k, len(members) + len(pairs)) for k in range(len(members) + len(pairs))]
+    fitted = [_Group.of(fit.fitter, rows, stages.pop(0)) for rows in members]
     count = options.permutations or (199 if options.tau else 999)
-    Z = fit.scale.apply(fitter.values)
-    differences, invariance, failed = [], [], 0
-    for step, (g, h) in enumerate(pairs):
-        rows = members[g] | members[h]
-        pair = _Pair(fitter.on_rows(rows), np.corrcoef(Z[rows & fit.trusted].T), scores[:, rows])
-        observed = pair.contrast(points[g], points[h], members[g][rows][None])
-        work = partial(pair.permuted, min(members[g].sum(), members[h].sum()))
-        key = (resampling.GROUPS, *sorted((keys[g], keys[h])))
-        null = resampling.replicate(
-            work, pair.fitter, count, key, pool.stage(len(members) + step, stages)
-        )
-        failed += int(np.isnan(null["paths"][..., 0]).any(axis=1).sum())
-        p = {
-            name: intervals.exceedance(np.abs(observed[name][0]), np.abs(null[name]))
-            for name in ("paths", "mean", "variance")
-        }
-        differences.append({"difference": observed["paths"][0]})
-        if replicates:
-            differences[-1]["bootstrap_p_value"] = _overlap(replicates[g], replicates[h])
-        differences[-1] |= intervals.verdict(p["paths"], options.confidence)
-        invariance.append(
-            {
-                "correlation": observed["correlation"][0],
-                "correlation_p_value": intervals.exceedance(
-                    -observed["correlation"][0], -null["correlation"]
-                ),
-                "mean_difference": observed["mean"][0],
-                "mean_p_value": p["mean"],
-                "log_variance_ratio": observed["variance"][0],
-                "variance_p_value": p["variance"],
-            }
-        )
-        invariance[-1]["invariance"] = _grade(invariance[-1], options.confidence)
+    differences, invariance, failed = zip(
+        *(_test_pair(fit, scores, fitted[g], fitted[h], count, stages.pop(0)) for g, h in pairs),
+        strict=True,
+    )
     _add_holm(differences, options.confidence)
-    return Comparison(
-        labels, pairs, described, tests, paths, differences, invariance, count, failed
+    return replace(
+        found,
+        paths=[group.paths(fit.design) for group in fitted],
+        differences=differences,
+        invariance=invariance,
+        permutations=count,
+        failed=sum(failed),
+        failed_resamples=sum(int(g.inference.failed.max()) for g in fitted if g.inference),
+    )
+
+
+@dataclass(frozen=True, eq=False)
+class _Group:
+    """One group's own fit. Its streams follow its first row, so that its name changes nothing."""
+
+    rows: np.ndarray
+    key: int
+    point: Estimates
+    inference: resampling.Inference | None
+
+    @classmethod
+    def of(cls, pooled: Fitter, rows: np.ndarray, pool: Pool) -> "_Group":
+        fitter, options, key = pooled.on_rows(rows), pooled.options, 1 + int(rows.argmax())
+        generator = stream(options.seed, resampling.POINT, key)
+        point = fitter.fit(np.ones((1, rows.sum()), int), [generator])
+        point = replace(point, paths=resampling.where_usable(point, point.paths))
+        inference = resampling.bootstrap(fitter, point, pool, key) if options.bootstrap else None
+        return cls(rows, key, point, inference)
+
+    def paths(self, design: Design) -> Columns:
+        """A path that joins a component gets no p-value, since it is never 0."""
+        columns = {"estimate": self.point.paths[0]}
+        if self.inference:
+            tests = self.inference.columns["paths"]
+            columns |= {name: tests[name] for name in ("std_error", "lower", "upper")}
+            written = np.arange(len(design.edges)) < len(design.written_edges)
+            columns["p_value"] = np.where(written, tests["p_value"], np.nan)
+        return columns
+
+
+def _test_pair(
+    fit: Fit, scores: np.ndarray, first: _Group, second: _Group, count: int, pool: Pool
+) -> tuple[Columns, Columns, int]:
+    """Differences in paths, MICOM, and the number of permutations that failed."""
+    confidence, rows = fit.fitter.options.confidence, first.rows | second.rows
+    Z = fit.scale.apply(fit.fitter.values[rows & fit.trusted])
+    pair = _Pair(fit.fitter.on_rows(rows), np.corrcoef(Z.T), scores[:, rows])
+    observed = pair.contrast(first.point, second.point, first.rows[rows][None])
+    paths, correlation, mean, variance = (each[0] for each in observed.values())
+    work = partial(pair.permuted, min(first.rows.sum(), second.rows.sum()))
+    key = (resampling.GROUPS, *sorted((first.key, second.key)))
+    null = resampling.replicate(work, pair.fitter, count, key, pool)
+
+    def two_sided(name: str) -> np.ndarray:
+        return intervals.exceedance(np.abs(observed[name][0]), np.abs(null[name]))
+
+    differences = {"difference": paths}
+    if first.inference and second.inference:
+        differences["bootstrap_p_value"] = _overlap(
+            paths, first.inference.paths, second.inference.paths
+        )
+    micom = {
+        "correlation": correlation,
+        "correlation_p_value": intervals.exceedance(-correlation, -null["correlation"]),
+        "mean_difference": mean,
+        "mean_p_value": two_sided("mean"),
+        "log_variance_ratio": variance,
+        "variance_p_value": two_sided("variance"),
+    }
+    return (
+        differences | intervals.verdict(two_sided("paths"), confidence),
+        micom | {"invariance": _grade(micom, confidence)},
+        int(np.isnan(null["paths"][..., 0]).any(axis=1).sum()),
     )
 
 
@@ -190,19 +219,11 @@ class _Pair:
         return mean, np.where(variance > 1e-12, variance, np.nan)
 
 
-def _without_tests_of_components(design: Design, columns: Columns) -> Columns:
-    """A test against 0 means nothing for a path that joins a component."""
-    written = np.arange(len(design.edges)) < len(design.written_edges)
-    return {
-        **{name: columns[name] for name in ("std_error", "lower", "upper")},
-        "p_value": np.where(written, columns["p_value"], np.nan),
-    }
-
-
-def _overlap(first: np.ndarray, second: np.ndarray) -> np.ndarray:
-    """Henseler's PLS-MGA, two-sided: how often one group's replicate exceeds the other's."""
-    p_values = np.full(first.shape[1:], np.nan)
-    for at in np.ndindex(p_values.shape):
+def _overlap(difference: np.ndarray, first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    """Henseler's PLS-MGA, two-sided: how often one group's recentred replicate is the larger."""
+    first, second = first - intervals.mean(first) + difference, second - intervals.mean(second)
+    p_values = np.full(difference.shape, np.nan)
+    for at in np.ndindex(difference.shape):
         a, b = (np.sort(x[np.isfinite(x)]) for x in (first[:, *at], second[:, *at]))
         if a.size and b.size:
             share = np.searchsorted(a, b).mean() / a.size
@@ -220,7 +241,7 @@ def _grade(micom: Columns, confidence: float) -> np.ndarray:
     return np.select([unknown, composite, mean | variance], ["unknown", "none", "partial"], "full")
 
 
-def _add_holm(tests: list[Columns], confidence: float) -> None:
+def _add_holm(tests: Sequence[Columns], confidence: float) -> None:
     """With three or more groups, judge significance by Holm's adjustment over the pairs."""
     if len(tests) > 1:
         p = np.stack([each["p_value"] for each in tests], axis=-1)

@@ -1,4 +1,4 @@
-"""Intervals and tests from bootstrap replicates. The first axis is the replicate; NaN has failed."""
+"""Intervals and tests from bootstrap replicates, which run along the first axis. NaN: failed."""
 
 from itertools import combinations
 
@@ -8,18 +8,23 @@ from scipy.special import ndtr, ndtri
 Columns = dict[str, np.ndarray]
 
 
+def mean(values: np.ndarray, axis: int = 0) -> np.ndarray:
+    """The mean of the values that are not NaN, or NaN if there are none."""
+    count = np.isfinite(values).sum(axis=axis)
+    return np.nansum(values, axis=axis) / np.where(count, count, np.nan)
+
+
 def standard_error(replicates: np.ndarray) -> np.ndarray:
     """NaN for a figure that cannot vary, such as the loading of a single indicator."""
     count = np.isfinite(replicates).sum(axis=0)
-    deviations = replicates - np.nansum(replicates, axis=0) / np.maximum(count, 1)
+    deviations = replicates - mean(replicates)
     error = np.sqrt(np.nansum(deviations**2, axis=0) / np.maximum(count - 1, 1))
     return np.where(error > 1e-10, error, np.nan)
 
 
 def acceleration(jackknife: np.ndarray) -> np.ndarray:
     """Σd³ / 6(Σd²)^(3/2), where d is the jackknife's mean less each of its values."""
-    count = np.maximum(np.isfinite(jackknife).sum(axis=0), 1)
-    d = np.nansum(jackknife, axis=0) / count - jackknife
+    d = mean(jackknife) - jackknife
     return np.nansum(d**3, axis=0) / (6 * np.nansum(d**2, axis=0) ** 1.5 + 1e-30)
 
 
@@ -80,19 +85,23 @@ def exceedance(observed: np.ndarray, null: np.ndarray) -> np.ndarray:
     return np.where(np.isnan(observed) | (count == 0), np.nan, p_value)
 
 
-def _largest_t(estimate: np.ndarray, replicates: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Each replicate's max |θ* − θ| / SE over the first axis of θ, and those SEs."""
-    error = standard_error(replicates)
-    return (np.abs(replicates - estimate) / error).max(axis=1), error
+def band(replicates: np.ndarray, confidence: float) -> Columns:
+    """Percentile limits, widened until they hold a replicate at all levels (axis 1) at once.
 
-
-def band(estimate: np.ndarray, replicates: np.ndarray, confidence: float) -> Columns:
-    """θ ± c · SE, with c such that the band holds at all levels at once."""
-    largest, error = _largest_t(estimate, replicates)
-    B = np.isfinite(largest).sum(axis=0)
-    rank = np.clip(np.ceil(confidence * (B + 1)), 1, np.maximum(B, 1)).astype(int)
-    half = np.take_along_axis(np.sort(largest, axis=0), rank[None] - 1, axis=0) * error
-    return {"band_lower": estimate - half, "band_upper": estimate + half}
+    A replicate's depth is its least rank from either end at any level. The limits are the k-th
+    values from the ends, for the largest k with #{depth ≤ k} ≤ (1 − confidence)(B + 1).
+    """
+    whole = np.isfinite(replicates).all(axis=1, keepdims=True)
+    values, B = np.where(whole, replicates, np.nan), whole.sum(axis=0)
+    order = np.argsort(values, axis=0)
+    ranks = np.empty_like(order)
+    np.put_along_axis(ranks, order, np.arange(1, len(order) + 1)[:, None, None], axis=0)
+    depth = np.where(whole, np.minimum(ranks, B + 1 - ranks), len(order)).min(axis=1)
+    outside = np.floor(np.round((1 - confidence) * (B + 1), 7)).astype(int)
+    k = np.maximum(np.take_along_axis(np.sort(depth, axis=0), outside, axis=0) - 1, 1)
+    ends = np.stack([np.minimum(k - 1, B), np.maximum(B - k, 0)])
+    lower, upper = np.take_along_axis(values, np.take_along_axis(order, ends, axis=0), axis=0)
+    return {"band_lower": lower, "band_upper": upper}
 
 
 def level_pairs(levels: int) -> tuple[np.ndarray, np.ndarray]:
@@ -101,7 +110,7 @@ def level_pairs(levels: int) -> tuple[np.ndarray, np.ndarray]:
 
 
 def level_differences(values: np.ndarray) -> np.ndarray:
-    """The higher level's value less the lower's, for each pair. Levels are the last axis but one."""
+    """Higher level less lower, for each pair. Levels are the last axis but one."""
     low, high = level_pairs(values.shape[-2])
     return values[..., high, :] - values[..., low, :]
 
@@ -110,6 +119,7 @@ def equal_at_all_levels(
     difference: np.ndarray, replicates: np.ndarray, confidence: float
 ) -> Columns:
     """The largest |difference| / SE between two levels, against its centred replicates."""
-    largest, error = _largest_t(difference, replicates)
+    error = standard_error(replicates)
+    largest = (np.abs(replicates - difference) / error).max(axis=1)
     observed = (np.abs(difference) / error).max(axis=0)
     return {"largest_t": observed, **verdict(exceedance(observed, largest), confidence)}

@@ -92,6 +92,8 @@ def check_options(**given: Any) -> Options:
         "ridge": given["ridge"] or None,
         "missing_codes": as_codes(() if given["missing_codes"] is None else given["missing_codes"]),
         "seed": int(given["seed"]),
+        "median_outer": bool(given["median_outer"]),
+        "check_codes": bool(given["check_codes"]),
     }
     options = Options(**given)
     _check_kind(options)

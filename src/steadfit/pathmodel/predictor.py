@@ -18,7 +18,7 @@ class PathPredictor(Predictor):
     """scores = scale(indicators) · weights, with one column of weights for each of `outputs`.
 
     `score_quantiles` holds each score's percentiles 0 to 100 in the study. `usual_range` holds each
-    indicator's 1st and 99th, by which an undeclared missing code is known; None turns that off.
+    indicator's extremes, by which an undeclared missing code is known; None turns that off.
     """
 
     indicators: tuple[str, ...]

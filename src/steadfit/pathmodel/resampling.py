@@ -118,7 +118,7 @@ def bootstrap(fitter: Fitter, point: Estimates, pool: Pool, key: int = 0) -> Inf
             estimate, drawn[name], options.confidence, jackknife.get(name)
         )
         if len(options.tau) > 1 and name in ("paths", "loadings"):
-            columns[name] |= intervals.band(estimate, drawn[name], options.confidence)
+            columns[name] |= intervals.band(drawn[name], options.confidence)
     if len(options.tau) > 1:
         columns |= _across_levels(point.paths[0], drawn, jackknife, options.confidence)
     failed = np.isnan(drawn["paths"][..., 0]).sum(axis=0)
@@ -169,8 +169,7 @@ def infer(fit: Fit, pool: Pool) -> Inference:
         work = partial(_shuffled, cold, design.blocks[design.constructs.index(part)], at)
         staged = pool.stage(1, 2).stage(step, len(joining))
         sizes = replicate(work, cold, count, (INDEPENDENCE, step), staged)["size"]
-        usable = np.maximum(np.isfinite(sizes).sum(axis=0), 1)
-        null_value[:, at] = np.sign(paths[:, at]) * np.nansum(sizes, axis=0) / usable
+        null_value[:, at] = np.sign(paths[:, at]) * intervals.mean(sizes)
         p_value[:, at] = intervals.exceedance(np.abs(paths[:, at]), sizes)
         t_value[:, at] = np.nan
     tested = columns | intervals.verdict(p_value, options.confidence) | {"null_value": null_value}

@@ -125,8 +125,7 @@ class PathResult(Result):
     def predictor(self) -> PathPredictor:
         fit, options, values = self.fit, self.options, self.fit.fitter.values
         weights = np.hstack(list(fit.estimates.item_weights[0]))
-        ordered, counts = np.sort(values, axis=0), np.isfinite(values).sum(axis=0)
-        ends = np.round(np.outer([0.01, 0.99], counts - 1)).astype(int)
+        ends = np.stack([np.fmin.reduce(values), np.fmax.reduce(values)])
         return PathPredictor(
             indicators=tuple(fit.design.items),
             outputs=output_names(fit.design.constructs, options.tau),
@@ -135,7 +134,7 @@ class PathResult(Result):
             score_quantiles=np.percentile(fit.scale.apply(values) @ weights, PERCENTILES, axis=0),
             missing=options.missing,
             missing_codes=options.missing_codes,
-            usual_range=np.take_along_axis(ordered, ends, 0) if options.check_codes else None,
+            usual_range=ends if options.check_codes else None,
         )
 
     def predict(self, data: Any) -> pd.DataFrame:

@@ -96,9 +96,9 @@ def _split(text: str) -> list[list[_Token]]:
         tokens, last = _tokens(line, number), statements[-1]
         has_operator = any(token.is_symbol(*OPERATORS) for token in tokens)
         complete = any(token.is_symbol(*OPERATORS) for token in last)
-        if tokens and last and tokens[0].is_name:
-            if last[-1].is_name or (complete and has_operator):
-                statements.append([])
+        ended = bool(last) and (last[-1].is_name or (complete and has_operator))
+        if ended and tokens and tokens[0].is_name:
+            statements.append([])
         for token in tokens:
             if token.is_symbol(";"):
                 statements.append([])

@@ -13,7 +13,7 @@ from steadfit.base.seeds import stream
 from steadfit.pathmodel import intervals
 from steadfit.pathmodel.design import Design
 from steadfit.pathmodel.fitting import Fit, LeastSquaresFitter
-from steadfit.pathmodel.intervals import Columns
+from steadfit.pathmodel.intervals import Columns, mean
 from steadfit.pathmodel.moments import moments, submatrix
 from steadfit.pathmodel.resampling import FOLDS
 
@@ -56,7 +56,7 @@ def cross_validate(fit: Fit, pool: Pool) -> Validation:
     squared, absolute, count, failed = pool.map(work, range(options.repeats), _add)
     with np.errstate(invalid="ignore", divide="ignore"):
         squared, absolute = squared / count, absolute / count
-        mse, mae = (_mean(each, axis=1) for each in (squared, absolute))
+        mse, mae = (mean(each, axis=1) for each in (squared, absolute))
         errors = {
             "q_squared": 1 - mse[0] / mse[2],
             "rmse": np.sqrt(mse[0]),
@@ -65,21 +65,21 @@ def cross_validate(fit: Fit, pool: Pool) -> Validation:
             "linear_mae": mae[1],
         }
         ends = np.cumsum([len(design.item_blocks[target]) for target in order])
-        losses = [_mean(block, axis=2) for block in np.split(squared, ends[:-1], axis=2)]
-        by_row = np.stack([*losses, _mean(np.stack(losses), axis=0)], axis=-1)
+        losses = [mean(block, axis=2) for block in np.split(squared, ends[:-1], axis=2)]
+        by_row = np.stack([*losses, mean(np.stack(losses), axis=0)], axis=-1)
         return Validation(order, errors, _cvpat(by_row, options.confidence), failed)
 
 
 def _cvpat(losses: np.ndarray, confidence: float) -> Columns:
     """A paired t-test of each row's loss, the model's against a benchmark's. Two-sided."""
     gaps = losses[0] - losses[1:]
-    n, mean = np.isfinite(gaps).sum(axis=1), _mean(gaps, axis=1)
-    error = np.sqrt(_mean((gaps - mean[:, None]) ** 2, axis=1) / (n - 1))
-    t_value = mean / np.where(error > 1e-9 * _mean(losses[1:], axis=1), error, np.nan)
+    n, gap = np.isfinite(gaps).sum(axis=1), mean(gaps, axis=1)
+    error = np.sqrt(mean((gaps - gap[:, None]) ** 2, axis=1) / (n - 1))
+    t_value = gap / np.where(error > 1e-9 * mean(losses[1:], axis=1), error, np.nan)
     columns = {
-        "loss": np.broadcast_to(_mean(losses[0], axis=0), mean.shape),
-        "benchmark_loss": _mean(losses[1:], axis=1),
-        "difference": mean,
+        "loss": np.broadcast_to(mean(losses[0], axis=0), gap.shape),
+        "benchmark_loss": mean(losses[1:], axis=1),
+        "difference": gap,
         "t_value": t_value,
         **intervals.verdict(2 * stdtr(n - 1, -np.abs(t_value)), confidence),
     }
@@ -123,7 +123,7 @@ def _predict_scores(
     paths: np.ndarray,
     C: np.ndarray,
 ) -> np.ndarray:
-    """Each target from its causes: their own predictions ("earliest") or their scores ("direct")."""
+    """Each target from its causes' predictions ("earliest") or from their scores ("direct")."""
     design, predicted = fitter.design, scores.copy()
     causes = predicted if fitter.options.antecedents == "earliest" else scores
     for target in order:
@@ -150,7 +150,3 @@ def _in_causal_order(design: Design) -> list[int]:
 
 def _add(first: tuple, second: tuple) -> tuple:
     return tuple(a + b for a, b in zip(first, second, strict=True))
-
-
-def _mean(values: np.ndarray, axis: int) -> np.ndarray:
-    return np.nansum(values, axis=axis) / np.isfinite(values).sum(axis=axis)

@@ -40,7 +40,7 @@ CAPTIONS = {
     "p-value is that of PLS-MGA. Both are two-sided.",
     "invariance": "MICOM. Paths can be compared where invariance is at least partial: both groups' "
     "weights give the same composite. Full invariance adds equal means and variances.",
-    "prediction": "PLSpredict, by least squares: errors on held-out rows in each indicator's units, "
+    "prediction": "PLSpredict, by least squares: held-out errors in each indicator's units, "
     "beside a linear regression's. Q² above 0 beats the training mean.",
     "prediction_tests": "CVPAT: mean squared error on held-out rows against each benchmark's. A "
     "negative difference favours the path model.",

@@ -52,7 +52,7 @@ def failure(fit: Fit) -> InputError:
                 f"collinear. {_RIDGE}"
             )
     return InputError(
-        f"The model cannot be fitted to these {len(values):,} rows: a construct is unrelated to all "
+        f"The model cannot be fitted to {len(values):,} rows: a construct is unrelated to all "
         "its neighbours, or an equation's predictors are exactly collinear. Simplify the model."
     )
 
@@ -69,9 +69,9 @@ def unconverged(fit: Fit) -> str | None:
     if converged.all():
         return None
     return (
-        f"The weights did not converge in {counted(options.max_iterations, 'iteration')}"
-        f"{_levels(fit, ~converged)}, so those estimates are not a solution. Try another scheme or "
-        "a larger max_iterations."
+        f"The {'' if options.tau else 'least-squares '}weights did not converge in "
+        f"{counted(options.max_iterations, 'iteration')}{_levels(fit, ~converged)}, so those "
+        "estimates are not a solution. Try another scheme, or more iterations."
     )
 
 
@@ -92,7 +92,8 @@ def notes(fit: Fit, inference: Inference | None) -> Iterator[str]:
         above = np.abs(estimates.loadings[0, 0]).max(axis=1) > 1 + 1e-9
         cause = "a reliability exceeds 1, or the corrected correlations are impossible"
         if above.any():
-            cause = f"the loading of {listing([design.items[j] for j in np.flatnonzero(above)])} exceeds 1"
+            named = listing([design.items[j] for j in np.flatnonzero(above)])
+            cause = f"the loading of {named} exceeds 1"
         yield f"The consistent PLS solution is inadmissible: {cause}. Do not interpret it."
     if len(design.written_edges) > 10:
         effects = Effects.of(design)
@@ -112,8 +113,8 @@ def _bootstrap_notes(fit: Fit, inference: Inference) -> Iterator[str]:
         )
     if inference.inadmissible:
         yield (
-            f"{inference.inadmissible:,} of {options.bootstrap:,} resamples were inadmissible under "
-            "consistent PLS. They are kept, since dropping them would narrow the intervals."
+            f"{inference.inadmissible:,} of {options.bootstrap:,} resamples were inadmissible. "
+            "They are kept, since dropping them would narrow the intervals."
         )
     if 2 / (options.bootstrap - failed + 1) >= round(1 - options.confidence, 12):
         yield "There are too few resamples for any effect to be significant. Use 1,000 or more."

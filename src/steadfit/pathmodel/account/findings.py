@@ -90,7 +90,8 @@ def _trend(tables: Tables) -> str:
     )
     span = f"from τ = {low['tau'][0]:g} to {high['tau'][0]:g}"
     if "level_tests" not in tables:
-        return f"the largest change {span} is in {changes[(high['estimate'] - low['estimate']).abs().argmax()]}."
+        largest = (high["estimate"] - low["estimate"]).abs().argmax()
+        return f"the largest change {span} is in {changes[largest]}."
     varying = changes[tables["level_tests"]["significant"].to_numpy()].tolist()
     if not varying:
         return "no path differs significantly across the levels of τ."
@@ -148,7 +149,8 @@ def _prediction(tables: Tables) -> Iterator[str]:
     if "prediction" in tables:
         table = tables["prediction"]
         yield (
-            f"on held-out rows, the least-squares model beats the mean on {(table['q_squared'] > 0).sum()} "
-            f"of {counted(len(table), 'indicator')}, and a linear regression on "
+            "on held-out rows, the least-squares model beats the mean on "
+            f"{(table['q_squared'] > 0).sum()} of {counted(len(table), 'indicator')}, "
+            "and a linear regression on "
             f"{(table['rmse'] < table['linear_rmse'] * (1 - 1e-9)).sum()}."
         )

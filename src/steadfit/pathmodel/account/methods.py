@@ -25,7 +25,8 @@ def _estimation(fit: Fit) -> Iterator[str]:
     yield (
         f"A PLS path model of {len(design.constructs)} constructs and {len(design.items)} "
         f"standardised indicators was fitted to {len(fit.fitter.values):,} rows by {how}, with the "
-        f"{options.scheme} weighting scheme and a tolerance of {options.tol:g} (steadfit {VERSION})."
+        f"{options.scheme} weighting scheme and a tolerance of {options.tol:g} "
+        f"(steadfit {VERSION})."
     )
     formative = [name for name, b in zip(design.constructs, design.mode_b, strict=True) if b]
     rest = ", and mode A for the rest" if len(formative) < len(design.constructs) else ""
@@ -69,7 +70,8 @@ def _data(fit: Fit, rows: int) -> Iterator[str]:
     if rated:
         yield (
             f"The answers to {counted(rated, 'rating item')} were treated as intervals of a "
-            "latent normal response (a one-factor ordered probit model for each block), and multiply imputed."
+            "latent normal response (a one-factor ordered probit model for each block), and "
+            "multiply imputed."
         )
     if rows > len(values):
         kind = "incomplete" if options.missing == "listwise" else "empty"
@@ -89,9 +91,9 @@ def _data(fit: Fit, rows: int) -> Iterator[str]:
         )
     if options.prune:
         yield (
-            f"Mode A indicators with an absolute loading under {options.prune:g} were removed one at "
-            "a time, weakest first, refitting after each and keeping two in a block; inference takes "
-            "that selection as given."
+            f"Mode A indicators with an absolute loading under {options.prune:g} were removed "
+            "one at a time, weakest first, refitting after each and keeping two in a block; "
+            "inference takes that selection as given."
         )
 
 
@@ -103,8 +105,9 @@ def _inference(fit: Fit, inference: Inference | None, groups: Comparison | None)
         )
         yield (
             f"The whole model was refitted to {options.bootstrap:,} bootstrap resamples (seed "
-            f"{options.seed}; {inference.failed.max():,} failed), giving {100 * options.confidence:g}% "
-            f"{kind} intervals and the two-sided p-values that invert them."
+            f"{options.seed}; {inference.failed.max():,} failed), giving "
+            f"{100 * options.confidence:g}% {kind} intervals and the two-sided p-values that "
+            "invert them."
         )
         if inference.permutations:
             yield (
@@ -113,7 +116,10 @@ def _inference(fit: Fit, inference: Inference | None, groups: Comparison | None)
                 "component's rows."
             )
         if len(options.tau) > 1:
-            yield "Bands and tests across τ used the bootstrap distribution of the largest |t|."
+            yield (
+                "Bands are simultaneous over τ, and equality at all levels was tested by the "
+                "largest standardised difference between two."
+            )
     if groups:
         yield f"Scores were compared between the groups of '{options.group}' by Welch's test."
         if groups.permutations:

@@ -139,7 +139,7 @@ class Tabulator:
         return tables
 
     def _mediation(self, table: pd.DataFrame, effects: Effects) -> pd.DataFrame:
-        """The direct effect beside the sum of the indirect ones, in Zhao, Lynch and Chen's terms."""
+        """The direct effect beside the indirect ones' sum, in Zhao, Lynch and Chen's terms."""
 
         def direct(values: np.ndarray, absent: Any) -> np.ndarray:
             at = {edge: place for place, edge in enumerate(effects.edges)}
@@ -194,7 +194,7 @@ class Tabulator:
         constructs: Labels = {"construct": self.design.constructs}
         ends = self.ends(self.design.edges)
 
-        def stacked(labels: Labels, groups: list[dict], parts: list[Columns]) -> pd.DataFrame:
+        def stacked(labels: Labels, groups: list[dict], parts: Sequence[Columns]) -> pd.DataFrame:
             spread = {name: np.repeat(values, len(groups)) for name, values in labels.items()}
             size = len(next(iter(labels.values())))
             return self.by_level(

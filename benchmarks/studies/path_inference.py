@@ -1,0 +1,157 @@
+"""Coverage of path models' 95% intervals, and the level of their 5% tests, at n = 200.
+
+    python -m benchmarks.studies.path_inference [STUDY ...] [--share 0.1]
+
+An interval should cover the estimate from a very large sample. Rates are pooled over a design's
+paths, with the lowest and highest path beside them.
+"""
+
+import argparse
+import warnings
+
+import numpy as np
+import pandas as pd
+
+import steadfit as sf
+from steadfit.base.seeds import stream
+from steadfit.examples import survey
+from steadfit.examples.factors import SECOND_ORDER_MODEL, second_order
+
+N, LARGE, TAUS = 200, 200_000, (0.1, 0.5, 0.9)
+CHAIN_MODEL = """
+X =~ x1 + x2 + x3;  U =~ u1 + u2 + u3;  M =~ m1 + m2 + m3;  Y =~ y1 + y2 + y3
+M ~ X + U
+Y ~ M + X
+"""
+
+
+def chain(n, seed):
+    """Normal factors with loadings 0.8. U is unrelated to everything else."""
+    rng = stream(seed)
+    x, u, e, f = rng.standard_normal((4, n))
+    m = 0.5 * x + 0.87 * e
+    factors = {"x": x, "u": u, "m": m, "y": 0.4 * m + 0.3 * x + 0.8 * f}
+    items = {
+        f"{name}{j}": 0.8 * factor + 0.6 * rng.standard_normal(n)
+        for name, factor in factors.items()
+        for j in (1, 2, 3)
+    }
+    return pd.DataFrame(items | {"group": rng.random(n) < 0.4})
+
+
+def fits(model, draw, samples, **options):
+    for seed in range(1, samples + 1):
+        yield sf.path_model(model, draw(N, seed), seed=seed, n_jobs=1, **options)
+
+
+def row(what, hits):
+    rates = 100 * np.mean(hits, axis=0).ravel()
+    spread = f"{rates.min():.1f} to {rates.max():.1f}" if len(rates) > 1 else ""
+    print(f"| {what} | {len(hits)} | {rates.mean():.1f} | {spread} |", flush=True)
+
+
+def covers(table, truth, ends=("lower", "upper"), column="estimate"):
+    return ((table[ends[0]] <= truth[column]) & (truth[column] <= table[ends[1]])).to_numpy()
+
+
+def least_squares(share):
+    designs = {
+        "survey": (survey.MODEL, survey.survey),
+        "chain": (CHAIN_MODEL, chain),
+        "second order": (SECOND_ORDER_MODEL, lambda n, seed: second_order(n, seed=seed)),
+    }
+    for name, (model, draw) in designs.items():
+        truth = sf.path_model(model, draw(LARGE, 0)).tables()
+        for interval in ("percentile", "bca"):
+            options = {"bootstrap": 499, "interval": interval, "permutations": 1}
+            found = [fit.tables() for fit in fits(model, draw, int(300 * share), **options)]
+            for table in ("paths", "indirect_effects"):
+                if table in truth:
+                    label = f"Least squares, {name}, {interval}: {table.replace('_', ' ')} covered"
+                    row(label, [covers(each[table], truth[table]) for each in found])
+            if name == "chain":
+                rejected = [each["paths"]["significant"][1] for each in found]
+                row(f"Least squares, chain, {interval}: a zero path is significant", rejected)
+
+
+def quantiles(name, model, draw, samples):
+    truth = sf.path_model(model, draw(LARGE // 4, 0), tau=TAUS).paths
+    options = {"tau": TAUS, "bootstrap": 199, "permutations": 1}
+    found = [fit.tables() for fit in fits(model, draw, samples, **options)]
+    covered = np.reshape([covers(each["paths"], truth) for each in found], (samples, len(TAUS), -1))
+    for t, tau in enumerate(TAUS):
+        row(f"Quantiles, {name}: paths covered at τ = {tau}", covered[:, t])
+    banded = [covers(each["paths"], truth, ("band_lower", "band_upper")) for each in found]
+    row(f"Quantiles, {name}: band covers all levels", np.reshape(banded, covered.shape).all(axis=1))
+    for table, what in (("level_differences", "two levels"), ("level_tests", "all levels")):
+        rejected = [each[table]["significant"] for each in found]
+        row(f"Quantiles, {name}: a flat path differs at {what}", rejected)
+
+
+def quantile_chain(share):
+    quantiles("chain", CHAIN_MODEL, chain, int(250 * share))
+
+
+def quantile_second_order(share):
+    def draw(n, seed):
+        return second_order(n, seed=seed)
+
+    quantiles("second order", SECOND_ORDER_MODEL, draw, int(250 * share))
+
+
+def quantile_ratings(share):
+    def draw(n, seed):
+        return second_order(n, seed=seed, items="symmetric")
+
+    quantiles("five-point items", SECOND_ORDER_MODEL, draw, int(40 * share))
+
+
+def independence(share):
+    def draw(n, seed):
+        return second_order(n, seed=seed, paths=(0, 0, 0, 0))
+
+    def draw_one(n, seed):
+        return second_order(n, seed=seed, paths=(0.9, -0.6, 0, 0.8))
+
+    # p < 0.05 is p ≤ 2/41 with 40 permutations, a level of 4.9%.
+    options = {"bootstrap": 2, "permutations": 40}
+    for name, tau, samples in (("Least squares", None, 400), ("τ = 0.25", 0.25, 120)):
+        found = fits(SECOND_ORDER_MODEL, draw, int(samples * share), tau=tau, **options)
+        rejected = [fit.paths["significant"] for fit in found]
+        row(f"{name}: a second-order path is significant, all blocks independent", rejected)
+        found = fits(SECOND_ORDER_MODEL, draw_one, int(samples * share), tau=tau, **options)
+        rejected = [fit.paths["significant"][2] for fit in found]
+        row(f"{name}: the same for one independent block among three related", rejected)
+
+
+def groups(share):
+    found = fits(CHAIN_MODEL, chain, int(300 * share), group="group", permutations=200)
+    tables = [fit.tables() for fit in found]
+    row("Equal groups: a path differs", [t["group_differences"]["significant"] for t in tables])
+    row("Equal groups: MICOM fails", [t["invariance"]["invariance"] == "none" for t in tables])
+
+
+STUDIES = (
+    least_squares,
+    quantile_chain,
+    quantile_second_order,
+    quantile_ratings,
+    independence,
+    groups,
+)
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("studies", nargs="*", help=", ".join(each.__name__ for each in STUDIES))
+    parser.add_argument("--share", type=float, default=1.0, help="of the usual number of samples")
+    arguments = parser.parse_args()
+    warnings.simplefilter("ignore", sf.ConvergenceWarning)
+    print("| Event | Samples | Rate, % | By path |\n|---|---|---|---|")
+    for study in STUDIES:
+        if not arguments.studies or study.__name__ in arguments.studies:
+            study(arguments.share)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,89 @@
+"""PLS path models for scikit-learn."""
+
+from collections.abc import Sequence
+from typing import Any, Self
+
+import numpy as np
+from sklearn.base import BaseEstimator, TransformerMixin
+from sklearn.utils import Tags
+from sklearn.utils.validation import check_array, check_is_fitted, validate_data
+
+from steadfit.pathmodel.api import path_model
+from steadfit.pathmodel.data import as_table
+
+
+class PathModel(TransformerMixin, BaseEstimator):
+    """Turns indicators into construct scores. The options are those of `path_model`.
+
+    The model names a DataFrame's columns, or an array's as x0, x1, … Fitting sets `result_`, which
+    has the paths and every table.
+    """
+
+    def __init__(
+        self,
+        model: str = "",
+        *,
+        tau: float | Sequence[float] | None = None,
+        bootstrap: int = 0,
+        scheme: str | None = None,
+        smoothing: float | str = "auto",
+        robust: bool | str = "auto",
+        ratings: Sequence[str] | bool | str = "auto",
+        higher_order: str = "auto",
+        consistent: Sequence[str] | bool = False,
+        ridge: float | str | None = None,
+        missing: str = "mean",
+        missing_codes: Any = (),
+        check_codes: bool = True,
+        prune: float | None = None,
+        tol: float | None = None,
+        seed: int = 0,
+        n_jobs: int | None = None,
+    ) -> None:
+        self.model = model
+        self.tau = tau
+        self.bootstrap = bootstrap
+        self.scheme = scheme
+        self.smoothing = smoothing
+        self.robust = robust
+        self.ratings = ratings
+        self.higher_order = higher_order
+        self.consistent = consistent
+        self.ridge = ridge
+        self.missing = missing
+        self.missing_codes = missing_codes
+        self.check_codes = check_codes
+        self.prune = prune
+        self.tol = tol
+        self.seed = seed
+        self.n_jobs = n_jobs
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        if not hasattr(X, "iloc"):
+            X = check_array(
+                X, ensure_all_finite="allow-nan", ensure_min_samples=2, ensure_min_features=2
+            )
+        validate_data(self, X, skip_check_array=True)
+        self.result_ = path_model(data=self._table(X), **self.get_params())
+        return self
+
+    def transform(self, X: Any) -> np.ndarray:
+        check_is_fitted(self)
+        if not hasattr(X, "iloc"):
+            X = check_array(X, ensure_all_finite="allow-nan")
+        validate_data(self, X, skip_check_array=True, reset=False)
+        return self.result_.predict(self._table(X)).to_numpy(copy=True)
+
+    def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
+        check_is_fitted(self)
+        return np.array(self.result_.predictor.outputs, object)
+
+    def _table(self, X: Any) -> Any:
+        """The data under the names that it had in fitting."""
+        unnamed = [f"x{j}" for j in range(self.n_features_in_)]
+        return as_table(X).set_axis(getattr(self, "feature_names_in_", unnamed), axis=1)
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = True
+        return tags
