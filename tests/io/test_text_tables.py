@@ -49,6 +49,8 @@ SPELLINGS = {
     "thousands apostrophes": CLEAN.replace("1234.5", "1'234.5"),
     "currency and percent": CLEAN.replace("1234.5", "$1234.50").replace("0.5", "50%"),
     "typographic minus": CLEAN.replace("-", "−"),
+    "trailing minus": CLEAN.replace("-1.25", "1.25-"),
+    "full-width digits": "\ufeff" + CLEAN.replace("1234.5", "１２３４．５"),
     "exponents": CLEAN.replace("1234.5", "+1.2345E+03"),
     "CR": CLEAN.replace("\n", "\r"),
     "CRLF": CLEAN.replace("\n", "\r\n"),

@@ -7,7 +7,7 @@ which line is wrong.
 import csv
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 import pyarrow as pa
@@ -34,7 +34,7 @@ class Record:
 def records(lines: Sequence[str], separator: str, file: str, first: int = 0) -> Iterator[Record]:
     """The rows of these lines, of which the file has `first` more above."""
 
-    def split(lines: Sequence[str], strict: bool = False) -> "csv._reader":
+    def split(lines: Sequence[str], strict: bool = False) -> Any:
         ended = (line + "\n" for line in lines)
         return csv.reader(ended, delimiter=separator, skipinitialspace=True, strict=strict)
 
@@ -74,7 +74,7 @@ class Cells:
         if chosen.all():
             return self
         if self.order == "F":
-            flat = pa.concat_arrays([self.column(j) for j in np.flatnonzero(chosen)])
+            flat = pa.concat_arrays([self.column(j) for j in np.flatnonzero(chosen).tolist()])
         else:
             flat = self.flat.filter(np.tile(chosen, self.rows))
         return Cells(flat, int(chosen.sum()), self.order)

@@ -164,7 +164,8 @@ def _features(grid: Grid, used: set[int]) -> Features:
     starts, rows = np.cumsum(counts) - counts, grid.index
     kept = grid.with_columns(np.repeat(np.arange(len(counts)), counts))
     names: Any = list(kept.names or ()) if coded else kept.names
-    categories, notes = {}, []
+    categories: dict[str, tuple[str, ...]] = {}
+    notes: list[str] = []
     for j, each in coded.items():
         span = slice(starts[j], starts[j] + counts[j])
         kept.numbers[:, span], names[span] = each.values[:, 1:], each.labels()[1:]

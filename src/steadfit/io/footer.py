@@ -48,7 +48,7 @@ def ends_in_sums(numbers: np.ndarray) -> bool:
             terms = column[:-1][np.isfinite(column[:-1])]
             if abs(terms.sum() - total) > 1e-4 * abs(total):
                 return False
-            summed += total != 0 and np.count_nonzero(terms) > 2
+            summed += bool(total != 0 and np.count_nonzero(terms) > 2)
     return summed >= 2
 
 

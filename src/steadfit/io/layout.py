@@ -226,9 +226,8 @@ def _is_axis(cells: list[str]) -> bool:
     if len(cells) < 4 or not all(re.fullmatch(r"\d+(?:[.,]\d+)?", cell) for cell in cells):
         return False
     steps = {b - a for a, b in pairwise(float(cell.replace(",", ".")) for cell in cells)}
-    return (min(steps) > 0 or max(steps) < 0) and (
-        len(cells) >= 10 or (len(steps) == 1 and cells[0][1:] != "")
-    )
+    even = len(steps) == 1 and len(cells[0]) > 1  # 1, 2, 3, 4 could be ratings
+    return (min(steps) > 0 or max(steps) < 0) and (even or len(cells) >= 10)
 
 
 def _names_few(row: _Row, body: _Body) -> bool:

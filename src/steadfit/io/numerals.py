@@ -48,6 +48,11 @@ def never_numbers(cells: pa.Array) -> np.ndarray:
 
 def plain_numbers(cells: pa.Array, decimal: str) -> pa.Array:
     """Each number spelled as Python spells it; null for any other cell."""
+    if b"\xef\xbc" in cell_bytes(cells).to_pybytes():  # how each full-width character starts
+        for character in "0123456789.,+-%":
+            cells = pc.replace_substring(cells, chr(ord(character) + 0xFEE0), character)
+    if pc.any(pc.ends_with(cells, "-")).as_py():  # 1.5- is negative, but 2- may be a grade
+        cells = pc.replace_substring_regex(cells, rf"^([\d.,]+[{decimal}]\d+)-$", r"-\1")
     plain = pc.if_else(pc.match_substring_regex(cells, _NUMBER[decimal]), cells, None)
     dropped = dict.fromkeys(f"{_OTHER[decimal]}{_SPACERS}$€£¥", "")
     for old, new in {**dropped, decimal: ".", "−": "-", "%": "e-2"}.items():

@@ -99,7 +99,8 @@ def _open_bytes(path: Path) -> Iterator[tuple[IO[bytes], IO[bytes]]]:
     """The unpacked contents, and the file itself."""
     with contextlib.ExitStack() as stack:
         with reading(path, "a packed file"):
-            stream = file = stack.enter_context(path.open("rb"))
+            file = stack.enter_context(path.open("rb"))
+            stream: IO[bytes] = file
             start = file.peek(8)
             for magic, module in _UNPACKERS.items():
                 if start.startswith(magic):

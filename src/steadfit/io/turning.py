@@ -43,6 +43,8 @@ def column_naming(grid: Grid, wanted: set[str]) -> int | None:
 
 def turned(grid: Grid, samples: list[int], name_column: int | None = None) -> Grid:
     """The sample columns as rows. The others annotate the genes, and one of them names them."""
+    if not samples:
+        raise InputError(f"'{grid.path.name}' has no columns of samples.")
     ids = pd.Index([grid.name(j) for j in samples])
     if not ids.is_unique:
         raise InputError(

@@ -14,6 +14,7 @@ from steadfit.io.grid import Grid
 from steadfit.io.source import Source, reading
 
 BATCH_CELLS = 2_000_000
+_READERS = {"SPSS": "read_sav", "Stata": "read_dta", "SAS": "read_sas7bdat"}
 _PANDAS_INDEX = "__index_level_0__"
 
 
@@ -128,9 +129,7 @@ def open_statistical(source: Source, kind: str) -> TypedTable:
     """The file's own missing codes become missing. Labelled values stay numbers."""
     import pyreadstat
 
-    read = {"SPSS": pyreadstat.read_sav, "Stata": pyreadstat.read_dta}.get(
-        kind, pyreadstat.read_sas7bdat
-    )
+    read = getattr(pyreadstat, _READERS[kind])
     path, options = source.path, {"encoding": source.encoding, "output_format": "dict"}
     with reading(path, kind):
         about = read(str(path), metadataonly=True, **options)[1]
