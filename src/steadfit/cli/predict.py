@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from steadfit.base.errors import InputError
+from steadfit.base.errors import InputError, listing
 from steadfit.cli.options import Output, Reading, with_shared_options
 from steadfit.cli.run import check_outputs, deliver, say
 from steadfit.cli.vitals import (
@@ -64,12 +64,13 @@ def command(
     elif len(files) > 1:
         raise InputError(f"Give one table to score, not {len(files)} files.")
     else:
-        result = saved.predictions(_read(files[0], saved, reading))
+        result = saved.predictions(_read(files[0], saved, reading, subject))
     deliver(result, output)
 
 
-def _read(path: Path, saved: "SavedModel", reading: Reading) -> Any:
+def _read(path: Path, saved: "SavedModel", reading: Reading, subject: str | None) -> Any:
     """A table, whose other columns may hold anything; or features, if it is wide or turned."""
+    from steadfit.base.names import find_column
     from steadfit.io.dataset import read_dataset
     from steadfit.io.table import read_table
 
@@ -80,6 +81,14 @@ def _read(path: Path, saved: "SavedModel", reading: Reading) -> Any:
         if needs_table or saved.uses_any(table.columns):
             for note in table.attrs["notes"]:
                 say(note)
+            if schema is None and not saved.uses_any(table.columns):
+                raise InputError(
+                    f"'{path}' has none of the model's columns ({listing(saved.indicators, 3)}). "
+                    "If it is a recording, make its indicators with 'steadfit vitals' first: the "
+                    "model was fitted without the '# recipe' line that --write-model writes."
+                )
+            if subject is not None and subject != table.index.name:
+                table = table.set_index(table.columns[find_column(subject, table.columns)])
             return table
     dataset = read_dataset(path, target=None, expect=schema.names or (), **asdict(reading))
     for note in dataset.notes:

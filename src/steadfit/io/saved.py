@@ -36,6 +36,7 @@ class _Document:
     settings: dict[str, Any]
     recipe: dict[str, Any] | None
     predictor: Any
+    headline: dict[str, Table]
     tables: dict[str, Table]
 
 
@@ -62,7 +63,8 @@ def save(result: Result, path: PathLike) -> None:
         settings=result.settings,
         recipe=_recipe_of(result),
         predictor=predictor,
-        tables=_summary_tables(result),
+        headline=_saved_tables(result, result.headline()),
+        tables=_saved_tables(result, result.tables()),
     )
     try:
         members = encode(document)
@@ -97,10 +99,8 @@ def load(path: PathLike) -> SavedModel:
             matrices=tuple(name for name, table in tables.items() if table.matrix),
             saved_findings=document.findings,
             saved_methods=document.methods,
-            saved_tables={
-                name: table_frame(table.columns, f"tables.{name}") for name, table in tables.items()
-            },
-            saved_headline=tuple(name for name, table in tables.items() if table.headline),
+            saved_tables=_frames(tables, "tables"),
+            saved_headline=_frames(document.headline, "headline"),
         )
     except Malformed as fault:
         raise InputError(f"'{path}' is damaged: {fault}. Save the model again.") from None
@@ -137,17 +137,19 @@ def _read_members(path: Path) -> dict[str, Any]:
     return members
 
 
-def _summary_tables(result: Result) -> dict[str, Table]:
+def _saved_tables(result: Result, tables: dict[str, pd.DataFrame]) -> dict[str, Table]:
     def saved(name: str, table: pd.DataFrame) -> Table:
         caption = result.captions.get(name, "")
         if len(table) > MOST_TABLE_ROWS:
             caption += f" Only the first {MOST_TABLE_ROWS:,} of {len(table):,} rows were saved."
         columns = table_columns(table.head(MOST_TABLE_ROWS))
-        return Table(caption.strip(), name in result.matrices, name in headline, columns)
+        return Table(caption.strip(), name in result.matrices, columns)
 
-    headline = set(result.headline())
-    tables = result.tables().items()
-    return {name: saved(name, table) for name, table in tables if name not in result.per_row}
+    return {name: saved(name, each) for name, each in tables.items() if name not in result.per_row}
+
+
+def _frames(tables: dict[str, Table], where: str) -> dict[str, pd.DataFrame]:
+    return {name: table_frame(each.columns, f"{where}.{name}") for name, each in tables.items()}
 
 
 def _recipe_of(result: Result) -> dict[str, Any] | None:

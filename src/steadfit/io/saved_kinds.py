@@ -52,9 +52,18 @@ def _check_path_model(predictor: Any) -> None:
         _expect(predictor.usual_range, "usual_range", (2, items))
 
 
+def _check_classifier(predictor: Any) -> None:
+    features, classes = _features(predictor.schema), len(predictor.classes)
+    for name in ("low", "high", "centre", "scale"):
+        _expect(getattr(predictor, name), name, (features,))
+    _expect(predictor.weights, "weights", (features, classes))
+    _expect(predictor.offsets, "offsets", (classes,))
+
+
 KINDS = {
     "linear": Kind("steadfit.base.predictor", "LinearPredictor", _check_linear),
     "path_model": Kind("steadfit.pathmodel.predictor", "PathPredictor", _check_path_model),
+    "classifier": Kind("steadfit.screening.validation", "ClassPredictor", _check_classifier),
 }
 
 

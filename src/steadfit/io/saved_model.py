@@ -36,7 +36,7 @@ class SavedModel(Result):
     saved_findings: tuple[str, ...]
     saved_methods: str
     saved_tables: dict[str, pd.DataFrame]
-    saved_headline: tuple[str, ...]
+    saved_headline: dict[str, pd.DataFrame]
 
     def __getattr__(self, name: str) -> Any:
         """The predictor's fields and methods, and then the tables, by name."""
@@ -55,7 +55,7 @@ class SavedModel(Result):
         return {name: table.copy() for name, table in self.saved_tables.items()}
 
     def headline(self) -> dict[str, pd.DataFrame]:
-        return {name: self.saved_tables[name] for name in self.saved_headline}
+        return self.saved_headline
 
     def findings(self) -> list[str]:
         return list(self.saved_findings)

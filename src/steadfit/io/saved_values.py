@@ -138,7 +138,6 @@ class Column:
 class Table:
     caption: str
     matrix: bool
-    headline: bool
     columns: tuple[Column, ...]
 
 

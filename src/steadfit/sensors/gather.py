@@ -21,6 +21,7 @@ from steadfit.sensors.signals import unit_rule, words
 from steadfit.sensors.timetext import BAD, BLANK, DAY_FIRST, MONTH_FIRST, OFFSET, UNDATED, UTC
 
 MOST_SIGNALS = 200
+MOST_SERIES = 2_000_000  # subjects × signals
 NO_READING = "--"  # what oximeters and monitors show between readings
 
 
@@ -57,6 +58,11 @@ class Gathered:
             if batch.num_rows:
                 pieces.append(self._piece(batch, layout, before))
             before += batch.num_rows
+            if len(self.subjects) * len(self.channels) > MOST_SERIES:
+                raise InputError(
+                    f"There are over {len(self.subjects) - 1:,} subjects, and the limit for "
+                    f"subjects times signals is {MOST_SERIES:,}. Check --subject, or split them."
+                )
         _check_times(pieces, layout)
         return pieces
 

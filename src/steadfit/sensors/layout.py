@@ -42,7 +42,8 @@ _SPELLINGS = {
     "unit": ("(?:value)?(?:units?|uom)|单位",),
 }
 _TRAITS = "group|cohort|arm|sex|gender|age|agegroup|组别|分组|性别|年龄"
-_NO_SIGNAL = rf".*(?:{_WHEN}|date)|unnamed\d*|(?:time)?zone|tz|(?:utc)?offset|day|hour|minute|"
+_UNNAMED = "column1|unnamed0|"
+_NO_SIGNAL = f".*(?:{_WHEN}|date)|(?:time)?zone|tz|(?:utc)?offset|day|hour|minute|{_UNNAMED}"
 
 
 @dataclass(frozen=True)
@@ -232,7 +233,8 @@ def _check_no_subject_column(unused: pd.DataFrame) -> None:
     doubtful = [
         str(name)
         for name, column in unused.items()
-        if (looks_like_id(name) or len(_texts(column))) and not column.is_unique
+        if looks_like_id(name) or re.fullmatch(_UNNAMED, _key(name)) or len(_texts(column))
+        if not column.is_unique
     ]
     if doubtful:
         raise InputError(

@@ -15,14 +15,14 @@ _DAY = 86_400_000
 _EXCEL_1970 = 25_569
 _AM, _PM, _UNIVERSAL, _IGNORED = 13, 14, 15, 16  # after the months, 1 to 12
 _MONTHS = "january february march april may june july august september october november december"
-_OTHER_WORDS = {
-    9: "sept",
+_OTHER_WORDS = {  # searched in order, so the commonest come first
     _AM: "am a 上午 午前 오전",
     _PM: "pm p 下午 午後 오후",
     _UNIVERSAL: "z utc gmt",
     _IGNORED: "t m at st nd rd th uhr 年 月 日 时 分 秒 mon tue wed thu fri sat sun monday tuesday "
     "wednesday thursday friday saturday sunday est edt cst cdt mst mdt pst pdt cet cest eet eest "
     "bst ist jst kst hkt sgt aest aedt nzst nzdt",
+    9: "sept",
 }
 
 
@@ -117,7 +117,7 @@ def _parse(
             if minutes < 0:
                 return 0, 0, BAD
             zone, offset = OFFSET, minutes // 15 * (1 if byte == 43 else -1)
-        elif byte == 32 or 44 <= byte <= 47 or byte == 95 or (byte == 58 and time < 0 < count):
+        elif _separates(data, i, stop) or (byte == 58 and time < 0 < count):
             i += 1
         elif byte in (0xC2, 0xE2):  # the no-break spaces
             i += 2 if byte == 0xC2 else 3
@@ -236,6 +236,14 @@ def _offset(data: np.ndarray, i: int, stop: int) -> tuple[int, int]:
     if end < stop and data[end] == 58:
         minutes, end = _digits(data, end + 1, stop)
     return 60 * hours + minutes if end > i and hours <= 14 and minutes < 60 else -1, end
+
+
+@jit(inline=True)
+def _separates(data: np.ndarray, i: int, stop: int) -> bool:
+    """A space, one of , - . / _ or the T of ISO 8601."""
+    byte = data[i]
+    iso = byte == 84 and i + 1 < stop and 48 <= data[i + 1] <= 57
+    return iso or byte == 32 or 44 <= byte <= 47 or byte == 95
 
 
 @jit
