@@ -106,7 +106,7 @@ def faults(figure):
 
 @pytest.mark.parametrize("name", MODELS)
 def test_nothing_overlaps_and_the_page_keeps_the_type_readable(name):
-    fit = sf.path_model(MODELS[name], data_for(MODELS[name]), bootstrap=1100)
+    fit = sf.path_model(MODELS[name], data_for(MODELS[name]), bootstrap=2100)  # enough for ***
     figure = sf.plot(fit)
     assert faults(figure) == []
     width, height = figure.get_size_inches()

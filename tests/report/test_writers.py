@@ -5,6 +5,7 @@ import shutil
 import subprocess
 import sys
 import zipfile
+from dataclasses import replace
 
 import docx
 import numpy as np
@@ -143,7 +144,7 @@ def test_a_files_name_can_ask_for_another_table(result_of, tmp_path):
 def test_word_tables_have_three_rules_and_readable_cells(result_of, tmp_path):
     (table,) = docx.Document(written(result_of(main=ESTIMATES), tmp_path, "out.docx")).tables
     assert [[cell.text for cell in row.cells] for row in table.rows] == [
-        ["Term", "Estimate", "VIF", "Count", "p", "Significant"],
+        ["Term", "Estimate", "VIF", "Count", "p", "Sig."],
         ["größe", "0.333", "1.000", "1", "0.04996", "yes"],
         ["=1+1", "−2.50×10−7", "∞", "", "3.0×10−12", "yes"],
         ["-x", "", "12,345.7", "3", "0.500", "no"],
@@ -156,6 +157,8 @@ def test_word_tables_have_three_rules_and_readable_cells(result_of, tmp_path):
 def test_long_tables_are_cut_in_documents_only_and_say_so(result_of, tmp_path):
     long = pd.DataFrame({"a": np.arange(1000)})
     result = result_of(main=long, whole=long[:300], rows=long[:100])
+    (subjects,) = document(result_of(rows=pd.DataFrame(np.ones((40, 20))))).tables
+    assert (subjects.length, len(subjects.columns)) == (40, 7)
     assert [table.length for table in document(result).tables] == [50, 300, 15]
     for suffix in (".html", ".docx", ".tex"):
         assert "the first 50 of 1,000 rows" in words(written(result, tmp_path, f"out{suffix}"))
@@ -167,10 +170,19 @@ def test_wide_tables_fit_the_page_and_lose_no_column(result_of, names):
     matrix = pd.DataFrame(-1.5e-9, index=range(len(names)), columns=names)
     matrix.insert(0, "construct", names)
     (table,) = document(result_of(matrix=matrix)).tables
-    parts = fitting.parts(table, 51)
+    parts = fitting.parts(table, 465)
     assert all(sum(part.shares) <= 1 + 1e-9 for part in parts)
     assert all(part.columns[0].cells == names for part in parts)
     assert [column.header for part in parts for column in part.columns[1:]] == names
+
+
+def test_the_ends_of_an_interval_share_a_column(result_of):
+    table = pd.DataFrame({"lower": [-0.5, np.nan], "upper": [1e-6, np.nan], "b_upper": [1.0, 2.0]})
+    result = replace(result_of(main=table, matrix=table), settings={"confidence": 0.9})
+    main, matrix = document(result).tables
+    assert [column.header for column in main.columns] == ["90% interval", "B upper"]
+    assert main.columns[0].cells == ["[−0.500, 1.00×10⁻⁶]", ""]
+    assert [column.header for column in matrix.columns] == list(table)
 
 
 def test_headings_read_like_a_papers():

@@ -63,10 +63,12 @@ def decimals_for(column: pd.Series) -> int:
     return 5 if np.sum((sizes > 0) & (sizes < 0.01)) > np.sum(sizes >= 0.01) else 3
 
 
-def format_column(column: pd.Series, *, named_by_user: bool = False) -> list[str]:
+def format_column(
+    column: pd.Series, *, named_by_user: bool = False, decimals: int | None = None
+) -> list[str]:
     """Each cell as text; a missing one is empty. The column's name picks the format."""
     name = "" if named_by_user else str(column.name)
-    decimals = decimals_for(column)
+    places = decimals or decimals_for(column)
 
     def cell(value: object) -> str:
         if isinstance(value, bool | np.bool_):
@@ -77,7 +79,7 @@ def format_column(column: pd.Series, *, named_by_user: bool = False) -> list[str
             return f"{value:g}"
         if is_probability(name):
             return format_probability(float(value))
-        return format_number(float(value), decimals)
+        return format_number(float(value), places)
 
     missing = LEAST_SQUARES if name == "tau" else ""
     return [missing if pd.isna(value) else cell(value) for value in column]

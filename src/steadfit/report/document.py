@@ -11,9 +11,11 @@ from steadfit.base.version import VERSION
 from steadfit.report.headings import heading
 
 MOST_ROWS, MOST_COLUMNS = 300, 60
-ROWS_WHEN_CUT, ROWS_OF_SUBJECTS = 50, 15
+ROWS_WHEN_CUT = 50
+SUBJECT_ROWS, SUBJECT_COLUMNS = 15, 7
+"""A table of single rows is data, not reading: past twice this size, only this much is shown."""
 MOST_LISTED = 200
-_OUR_KEYS = ("tau", "construct", "indicator")
+_OUR_HEADERS = ("tau", "construct", "indicator", "row", "flag")
 
 
 @dataclass(frozen=True)
@@ -89,14 +91,20 @@ def _setting(value: Any) -> str:
 def _table(result: Result, name: str, table: pd.DataFrame, *, main: bool) -> Table:
     table = display.for_reading(table)
     rows = len(table) if len(table) <= MOST_ROWS else ROWS_WHEN_CUT
-    if name in result.per_row and not main and len(table) > 2 * ROWS_OF_SUBJECTS:
-        rows = ROWS_OF_SUBJECTS
-    shown = table.iloc[:rows, :MOST_COLUMNS]
+    width = MOST_COLUMNS
+    if name in result.per_row:
+        rows = SUBJECT_ROWS if len(table) > 2 * SUBJECT_ROWS and not main else rows
+        width = SUBJECT_COLUMNS if table.shape[1] > 2 * SUBJECT_COLUMNS else width
+    shown = table.iloc[:rows, :width]
     columns, naming = [], True
     for place, (_, cells) in enumerate(shown.items()):
         naming = naming and place < 3 and (cells.dtype.kind != "f" or cells.name == "tau")
-        by_user = name in result.matrices and not (naming and cells.name in _OUR_KEYS)
-        columns.append(replace(_column(cells, by_user), key=naming))
+        ours = naming or cells.dtype.kind != "f"
+        by_user = name in result.matrices and not (ours and cells.name in _OUR_HEADERS)
+        if by_user or not _ends_interval(shown, place):
+            columns.append(replace(_column(cells, by_user), key=naming))
+        else:
+            columns[-1] = _interval(shown.iloc[:, place - 1], cells, result.settings)
     extents = zip(("rows", "columns"), shown.shape, table.shape, strict=True)
     cuts = [f"the first {kept:,} of {of:,} {noun}" for noun, kept, of in extents if kept < of]
     cut = f"Shown: {' and '.join(cuts)}. For all of them, write an .xlsx file, or a CSV file named "
@@ -107,6 +115,27 @@ def _table(result: Result, name: str, table: pd.DataFrame, *, main: bool) -> Tab
         columns=columns,
         cut=f"{cut}as in 'study.{name}.csv'." if cuts else "",
     )
+
+
+def _ends_interval(table: pd.DataFrame, place: int) -> bool:
+    lower, upper = (str(table.columns[at]) for at in (place - 1, place))
+    floats = all(kind.kind == "f" for kind in table.dtypes.iloc[place - 1 : place + 1])
+    return place > 0 and floats and lower != upper == lower.removesuffix("lower") + "upper"
+
+
+def _interval(lower: pd.Series, upper: pd.Series, settings: dict[str, Any]) -> Column:
+    """'lower' and 'upper' as one column, as papers have them."""
+    decimals = display.decimals_for(pd.concat([lower, upper]))
+    ends = [
+        map(display.typeset, display.format_column(end, decimals=decimals))
+        for end in (lower, upper)
+    ]
+    of = str(upper.name).removesuffix("upper")
+    words = heading("band" if of == "band_" else f"{of}interval")
+    if of in ("", "band_") and "confidence" in settings:
+        words = f"{100 * settings['confidence']:g}% {words.lower()}"
+    cells = [f"[{low}, {high}]" * bool(low or high) for low, high in zip(*ends, strict=True)]
+    return Column(words, cells, numeric=True)
 
 
 def _column(cells: pd.Series, named_by_user: bool) -> Column:

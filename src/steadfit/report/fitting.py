@@ -1,13 +1,14 @@
-"""Fitting a table to a page: wrap its text, and if that is not enough, continue it in parts."""
+"""Fitting a table to a page: wrap its text, then use smaller type, then continue it in parts."""
 
 import unicodedata
 from dataclasses import dataclass
 
 from steadfit.report.document import Column, Table
 
+TYPE_SIZES = (9, 8, 7.5)
 PADDING = 1.0
 """Ems between two columns."""
-NARROWEST_TEXT, NARROWEST_HEADER = 8.0, 6.0
+NARROWEST_TEXT, WIDEST_WORD = 8.0, 9.5
 MOST_STRETCH = 1.4
 
 
@@ -17,6 +18,7 @@ class Part:
 
     columns: list[Column]
     shares: list[float]
+    points: float
 
     @property
     def rows(self) -> list[tuple[str, ...]]:
@@ -24,23 +26,30 @@ class Part:
 
 
 def parts(table: Table, page: float) -> list[Part]:
-    """The table on a page `page` ems wide. Each part repeats the columns that name the rows."""
-    columns = table.columns
-    least = [_least_width(column) + PADDING for column in columns]
-    keys = [place for place, column in enumerate(columns) if column.key]
-    groups = [list(keys)]
-    for place in range(len(keys), len(columns)):
-        if len(groups[-1]) > len(keys) and sum(least[at] for at in [*groups[-1], place]) > page:
-            groups.append(list(keys))
-        groups[-1].append(place)
+    """The table on a page `page` points wide, in the largest type that needs the fewest parts."""
+    if not table.length:
+        return []
+    least = [_least_width(column) + PADDING for column in table.columns]
+    splits = {size: _split(table.columns, least, page / size) for size in TYPE_SIZES}
+    size = min(splits, key=lambda size: len(splits[size]))
     return [
-        _part([columns[at] for at in group], [least[at] for at in group], page)
-        for group in groups
-        if table.length
+        _part([table.columns[at] for at in group], [least[at] for at in group], page / size, size)
+        for group in splits[size]
     ]
 
 
-def _part(columns: list[Column], least: list[float], page: float) -> Part:
+def _split(columns: list[Column], widths: list[float], page: float) -> list[list[int]]:
+    """Each part repeats the columns that name the rows."""
+    keys = [place for place, column in enumerate(columns) if column.key]
+    groups = [list(keys)]
+    for place in range(len(keys), len(columns)):
+        if len(groups[-1]) > len(keys) and sum(widths[at] for at in [*groups[-1], place]) > page:
+            groups.append(list(keys))
+        groups[-1].append(place)
+    return groups
+
+
+def _part(columns: list[Column], least: list[float], page: float, size: float) -> Part:
     """Spare room goes to the wrapped cells first, and then to the wrapped headers."""
     widths = least
     for with_headers in (False, True):
@@ -52,13 +61,14 @@ def _part(columns: list[Column], least: list[float], page: float) -> Part:
         granted = min(1, spare / need) if need else 0
         widths = [has + granted * (wants - has) for has, wants in zip(widths, wanted, strict=True)]
     stretch = min(MOST_STRETCH, page / sum(widths))
-    return Part(columns, [width * stretch / page for width in widths])
+    return Part(columns, [width * stretch / page for width in widths], size)
 
 
 def _least_width(column: Column) -> float:
     cells = _widest(column.cells)
-    header = min(_widest(column.header.split()), NARROWEST_HEADER)
-    return max(header, cells if column.numeric else min(cells, NARROWEST_TEXT))
+    words = " ".join([column.header, *column.cells]).split()
+    unbroken = min(_widest(words), WIDEST_WORD)
+    return max(unbroken, cells if column.numeric else min(cells, NARROWEST_TEXT))
 
 
 def _widest(texts: list[str]) -> float:
@@ -71,4 +81,4 @@ def _ems(letter: str) -> float:
         return 0.32
     if letter in "MW%@" or unicodedata.east_asian_width(letter) in "WF":
         return 1.03
-    return 0.82 if letter.isupper() or letter in "mw−×<>=+&_#∞" else 0.54
+    return 0.8 if letter.isupper() or letter in "mw−×<>=+&_#∞" else 0.54

@@ -37,6 +37,8 @@ _PHRASE = re.compile(f"(?<![^_])(?:{'|'.join(sorted(_PHRASES, key=len, reverse=T
 
 def heading(name: str) -> str:
     """'adjusted_r_squared' is 'Adjusted R²'. A name that is not snake_case is left as it is."""
+    if name == "significant":
+        return "Sig."
     if not re.fullmatch("[a-z][a-z0-9_]*", name):
         return name
     capitalised = name if _PHRASE.match(name) else name.capitalize()

@@ -83,7 +83,7 @@ def _dense(start: np.ndarray, end: np.ndarray, bend: float = 0, step: float = ST
 
 
 def _route(graph: Graph, edge: Edge, centres: np.ndarray) -> tuple[np.ndarray, int, float]:
-    """Straight if that hits no node, or else bowed into the frame. Returns its hits and bend too."""
+    """Straight if that hits no node, or else bowed into the frame. Also gives hits and bend."""
     start, end = centres[edge.source], centres[edge.target]
     run, inward = end - start, (centres.min(axis=0) + centres.max(axis=0)) / 2 - start
     way = 1 if run[0] * inward[1] - run[1] * inward[0] >= 0 else -1

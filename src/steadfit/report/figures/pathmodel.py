@@ -33,6 +33,9 @@ def charts(fit: "PathResult") -> dict[str, Chart]:
     if fit.simple_slopes is not None:
         caption = "The fitted line at the moderator's mean, and one SD below and above it."
         found["slopes"] = Chart("Simple slopes", caption + _at(fit), partial(_slopes, fit))
+    if fit.comparison is not None:
+        caption = "Each group's median score, with a bar from its lower to its upper quartile."
+        found["groups"] = Chart("Scores by group", caption + _at(fit), partial(_groups, fit))
     return found
 
 
@@ -198,6 +201,7 @@ def _curve(
 
 def _frame_estimates(axes: Axes, filled: float = 1) -> None:
     """Wide enough that noise does not look like a trend, and with zero marked if it is in view."""
+    axes.margins(y=0.12)
     low, high = axes.get_ylim()
     spare = max(0, LEAST_SPAN - (high - low)) / 2
     axes.set_ylim(low - spare, high + spare)
@@ -307,6 +311,23 @@ def _indicator_dots(fit: "PathResult", pairs: Sequence[Pair]) -> Figure:
         label = f"Usual threshold for a loading, {GOOD_LOADING}"
         axes.vlines(np.full(len(y), GOOD_LOADING), y - 0.5, y + 0.5, label=label, **look)
     axes.set_xlabel("Loading or weight" if mixed else "Weight" if formative.all() else "Loading")
+    style.legend(figure)
+    return figure
+
+
+def _groups(fit: "PathResult") -> Figure:
+    scores = content.at_level(fit.tables()["group_scores"], _central(fit))
+    names = list(dict.fromkeys(scores["construct"]))
+    groups = list(scores.groupby("group", sort=False))
+    figure, axes = style.figure(height=min(9, 1.2 + len(names) * (0.15 + 0.1 * len(groups))))
+    for place, (group, rows) in enumerate(groups):
+        y = rows["construct"].map(names.index) + 0.6 * ((place + 0.5) / len(groups) - 0.5)
+        colour, label = style.colour(place), f"{style.short(group)} (n = {rows['n'].iloc[0]})"
+        axes.hlines(y, rows["lower_quartile"], rows["upper_quartile"], color=colour, linewidth=2)
+        axes.plot(rows["median"], y, "osD^v"[place % 5], color=colour, markersize=5, label=label)
+    style.reference_line(axes, x=0)
+    axes.set_yticks(range(len(names)), list(map(style.short, names)))
+    axes.set(ylim=(len(names) - 0.5, -0.5), xlabel="Score (SD)")
     style.legend(figure)
     return figure
 

@@ -110,6 +110,8 @@ class _Book:
 
 def _number_format(column: pd.Series, name: str) -> str:
     """Excel's spelling of `display.format_column`. The cell keeps every digit."""
+    if column.dtype.kind == "b":
+        return '"TRUE";"TRUE";"FALSE"'
     if column.dtype.kind != "f" or name == "tau":
         return "General"
     if display.is_probability(name):
@@ -126,7 +128,7 @@ def _number_format(column: pd.Series, name: str) -> str:
 
 def _write(sheet: Any, row: int, place: int, value: Any, look: Any) -> None:
     if isinstance(value, bool | np.bool_):
-        sheet.write_boolean(row, place, bool(value))
+        sheet.write_boolean(row, place, bool(value), look)
     elif isinstance(value, float | int | np.number) and abs(value) < _EXACT.get(
         type(value), math.inf
     ):

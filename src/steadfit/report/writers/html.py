@@ -13,7 +13,7 @@ from steadfit.report.document import Column, document
 from steadfit.report.plot import charts
 from steadfit.report.style import Chart
 
-PAGE_EMS = 62
+PAGE_POINTS = 470
 LONGEST_WORD = 16
 
 
@@ -28,7 +28,7 @@ def render(result: Result, name: Path) -> bytes:
         .render(
             document=document(result),
             figures=figures,
-            parts=functools.partial(fitting.parts, page=PAGE_EMS),
+            parts=functools.partial(fitting.parts, page=PAGE_POINTS),
         )
     )
     return page.lstrip().encode(errors="replace")
@@ -43,7 +43,13 @@ def _templates() -> jinja2.Environment:
         undefined=jinja2.StrictUndefined,
     )
     templates.filters["style"] = _style
+    templates.filters["breakable"] = _breakable
     return templates
+
+
+def _breakable(header: str) -> str:
+    """A long header wraps at its underscores rather than inside a word."""
+    return Markup("_<wbr>").join(header.split("_")) if len(header) > LONGEST_WORD else header
 
 
 def _style(column: Column) -> Markup:

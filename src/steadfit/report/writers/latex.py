@@ -12,7 +12,7 @@ from steadfit.base.result import Result
 from steadfit.report import fitting
 from steadfit.report.document import document
 
-PAGE_EMS = 51
+PAGE_POINTS = 465
 LONGEST_WORD = 14
 
 _GREEK = {
@@ -83,7 +83,7 @@ def render(result: Result, name: Path) -> bytes:
     letters = repr(content).translate(_ESCAPES)
     source = templates.get_template("report.tex").render(
         document=content,
-        parts=functools.partial(fitting.parts, page=PAGE_EMS),
+        parts=functools.partial(fitting.parts, page=PAGE_POINTS),
         chinese=_CHINESE.search(letters),
         other_scripts=_OTHER_SCRIPTS.search(letters),
     )

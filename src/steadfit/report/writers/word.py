@@ -1,6 +1,7 @@
 """A Word document with three-rule tables and the figures."""
 
 import io
+import re
 import unicodedata
 from datetime import UTC, datetime
 from pathlib import Path
@@ -22,18 +23,16 @@ from steadfit.report.plot import charts
 from steadfit.report.style import Chart
 
 TEXT_WIDTH, TALLEST_FIGURE = Mm(166), Mm(215)
-TABLE_POINTS = 9
 UNBROKEN_ROWS = 25
 
-_UNBROKEN = '<w:ind w:left="-300"/>'
-"""Lets a number reach into the gap on its left, where a wider font stands in for Times."""
+_EXPONENT = re.compile("(?<=×10)([⁻⁰¹²³⁴-⁹]+)")
 _STYLES = {
     # name: points, bold, space before, space after
     "Normal": (11, False, 0, 6),
     "Title": (20, True, 0, 10),
     "Heading 1": (13, True, 16, 6),
     "Caption": (10, False, 14, 4),
-    "Table Text": (TABLE_POINTS, False, 1.5, 1.5),
+    "Table Text": (9, False, 1.5, 1.5),
 }
 
 
@@ -105,7 +104,7 @@ def _add_figure(word: Any, number: int, chart: Chart) -> None:
 
 def _add_table(word: Any, number: int, table: Table) -> None:
     _add_caption(word, f"Table {number}. {table.title}.", table.caption)
-    for place, part in enumerate(fitting.parts(table, TEXT_WIDTH.pt / TABLE_POINTS)):
+    for place, part in enumerate(fitting.parts(table, TEXT_WIDTH.pt)):
         if place:
             _add_caption(word, f"Table {number}, continued.", "")
         word.element.body.sectPr.addprevious(parse_xml(_table_xml(part)))
@@ -122,18 +121,17 @@ def _table_xml(part: fitting.Part) -> str:
 
     def row(texts: tuple[str, ...], *, header: bool = False, with_next: bool) -> str:
         under = f'<w:tcBorders>{rule("bottom", 4)}</w:tcBorders><w:vAlign w:val="bottom"/>'
-        right = '<w:jc w:val="right"/>'
         cells = "".join(
             f'<w:tc><w:tcPr><w:tcW w:w="{width}" w:type="dxa"/>{under * header}</w:tcPr>'
             f'<w:p><w:pPr><w:pStyle w:val="TableText"/>{"<w:keepNext/>" * with_next}'
-            f"{(right if header else _UNBROKEN + right) * column.numeric}</w:pPr>"
-            f"{_runs(text, column.numeric and not header)}</w:p></w:tc>"
+            f"{_alignment(column.numeric, header and ' ' in text)}</w:pPr>"
+            f"{_runs(text, column.numeric and not header, part.points)}</w:p></w:tc>"
             for text, width, column in zip(texts, twips, part.columns, strict=True)
         )
         return f"<w:tr><w:trPr><w:cantSplit/>{'<w:tblHeader/>' * header}</w:trPr>{cells}</w:tr>"
 
     *body, last = part.rows
-    padding = int(Pt(TABLE_POINTS * fitting.PADDING / 2).twips)
+    padding = int(Pt(part.points * fitting.PADDING / 2).twips)
     margins = "".join(f'<w:{side} w:w="{padding}" w:type="dxa"/>' for side in ("left", "right"))
     grid = "".join(f'<w:gridCol w:w="{width}"/>' for width in twips)
     return "".join(
@@ -151,12 +149,22 @@ def _table_xml(part: fitting.Part) -> str:
     )
 
 
-def _runs(text: str, number: bool) -> str:
+def _alignment(numeric: bool, wraps: bool) -> str:
+    """A cell may reach into the gap beside it, for when a wider font stands in for Times."""
+    if not numeric:
+        return '<w:ind w:right="-120"/>'
+    return f'<w:ind w:left="{-100 if wraps else -400}"/><w:jc w:val="right"/>'
+
+
+def _runs(text: str, number: bool, points: float) -> str:
     """A number's exponent is raised by Word, as Times has few superscript digits."""
-    base, ten, power = text.partition("×10") if number else (text, "", "")
-    raised = '<w:rPr><w:vertAlign w:val="superscript"/></w:rPr>'
-    return "".join(
-        f'<w:r>{look}<w:t xml:space="preserve">{escape(piece)}</w:t></w:r>'
-        for look, piece in (("", base + ten), (raised, unicodedata.normalize("NFKC", power)))
-        if piece
-    )
+    runs = []
+    for place, piece in enumerate(_EXPONENT.split(text) if number else [text]):
+        look = f'<w:sz w:val="{round(2 * points)}"/>'
+        if place % 2:
+            look += '<w:vertAlign w:val="superscript"/>'
+            piece = unicodedata.normalize("NFKC", piece)
+        runs.append(
+            f'<w:r><w:rPr>{look}</w:rPr><w:t xml:space="preserve">{escape(piece)}</w:t></w:r>'
+        )
+    return "".join(runs)
