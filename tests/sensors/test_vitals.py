@@ -85,10 +85,24 @@ def test_unusual_names_are_given(long, same):
         sf.vitals(odd)
 
 
+def test_nothing_is_pooled_unasked(wide, long):
+    numbered = wide.assign(subject=wide["subject"].str[1:].astype(int))
+    numbered = numbered.rename(columns={"subject": "rat"})
+    for readings in (numbered, {"monday": numbered, "tuesday": numbered}):
+        with pytest.raises(sf.InputError, match=r"--subject \(perhaps 'rat'"):
+            sf.vitals(readings)
+    assert len(sf.vitals(numbered, one_subject=True).indicators) == 1
+    unknown = long.assign(signal="x" + long["signal"].str[:2])
+    assert len(sf.vitals({"hr": unknown}).signals) == 4
+    with pytest.raises(sf.InputError, match=r"perhaps 'analyte'\), give it as --signal"):
+        sf.vitals(unknown.rename(columns={"signal": "analyte"}))
+
+
 def test_units(wide, long, same):
     fahrenheit = wide["temperature"] * 1.8 + 32  # a drop-out is then 32
     same(sf.vitals(wide.assign(temperature=fahrenheit, spo2=wide["spo2"] / 100)))
     same(sf.vitals(wide.assign(temperature=wide["temperature"] + 273.15)))
+    same(sf.vitals(wide.assign(spo2=wide["spo2"].map("{}%".format))))
     mixed = wide["temperature"].where((wide.index % 2 == 0) | (fahrenheit == 32), fahrenheit)
     same(sf.vitals(wide.assign(temperature=mixed)))
     turned = (long["signal"] == "temperature") & (long.index % 3 == 0)

@@ -74,7 +74,7 @@ def _read(path: Path, saved: "SavedModel", reading: Reading, subject: str | None
     from steadfit.io.dataset import read_dataset
     from steadfit.io.table import read_table
 
-    schema = getattr(saved.predictor, "schema", None)
+    schema: Any = getattr(saved.predictor, "schema", None)
     needs_table = schema is None or bool(schema.categories)
     if needs_table or (schema.names is not None and schema.width <= WIDEST_TABLE):
         table = read_table(path, **asdict(reading))

@@ -131,13 +131,12 @@ def find_files(paths: list[Path]) -> list[Path]:
     for path in paths:
         inside = [path]
         if path.is_dir():
-            inside = [
-                each
-                for each in sorted(path.rglob("*"))
-                if each.suffix.lower() in TABLE_SUFFIXES and not each.name.startswith((".", "~$"))
-            ]
-        if not inside:
-            raise InputError(f"The folder '{path}' holds no CSV, Excel or Parquet file.")
+            every = sorted(each for each in path.rglob("[!.~]*") if each.is_file())
+            inside = [each for each in every if each.suffix.lower() in TABLE_SUFFIXES]
+            if not inside:
+                raise InputError(f"The folder '{path}' holds no CSV, Excel or Parquet file.")
+            if others := [each.name for each in every if each.suffix.lower() not in TABLE_SUFFIXES]:
+                say(f"Note: Skipped {listing(others)} in '{path}'. Name a file to have it read.")
         found |= {each.resolve(): each for each in inside}
     return list(found.values())
 

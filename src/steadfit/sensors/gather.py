@@ -84,20 +84,16 @@ class Gathered:
                 if subject >= 0 and labels[code] is not None:
                     seen.setdefault(subject, set()).add(str(labels[code]))
         readings = []
-        for column, label in (layout.measured or {layout.value: None}).items():
-            channels = self._channels(batch, layout, str(column), label, subjects)
+        for column in layout.value_columns:
+            channels = self._channels(batch, layout, column, subjects)
             if (used := channels >= 0).any():
-                readings.append((channels, _values(batch, str(column), used, before)))
+                readings.append((channels, _values(batch, column, used, before)))
         return Piece(subjects, times, readings)
 
     def _channels(
-        self,
-        batch: pa.RecordBatch,
-        layout: Layout,
-        column: str,
-        label: str | None,
-        subjects: np.ndarray,
+        self, batch: pa.RecordBatch, layout: Layout, column: str, subjects: np.ndarray
     ) -> np.ndarray:
+        label = layout.measured.get(column)
         if label is not None and layout.unit is None:
             return np.full(len(batch), self._channel(label, None, column), np.int16)
         if label is None:
@@ -184,8 +180,8 @@ def _values(batch: pa.RecordBatch, name: str, used: np.ndarray, before: int) -> 
     if pa.types.is_integer(column.type) or pa.types.is_floating(column.type):
         return np.require(column.to_numpy(zero_copy_only=False), float, "W")
     codes, labels = _encoded(column)
-    cells = pd.Series([None if each == NO_READING else each for each in labels], dtype=object)
-    numbers, is_text = parse_numbers(cells)
+    cells = [None if each in (None, NO_READING) else str(each).removesuffix("%") for each in labels]
+    numbers, is_text = parse_numbers(pd.Series(cells, dtype=object))
     if (spoiled := is_text[codes] & used).any():
         row = int(spoiled.argmax())
         raise InputError(

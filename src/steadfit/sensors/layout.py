@@ -42,8 +42,8 @@ _SPELLINGS = {
     "unit": ("(?:value)?(?:units?|uom)|单位",),
 }
 _TRAITS = "group|cohort|arm|sex|gender|age|agegroup|组别|分组|性别|年龄"
-_UNNAMED = "column1|unnamed0|"
-_NO_SIGNAL = f".*(?:{_WHEN}|date)|(?:time)?zone|tz|(?:utc)?offset|day|hour|minute|{_UNNAMED}"
+_VAGUE = ("label", "type", "sensor", "code", "name")  # in a file of one signal, something else
+_NO_SIGNAL = f".*(?:{_WHEN}|date)|(?:time)?zone|tz|(?:utc)?offset|day|hour|minute|column1|unnamed0|"
 
 
 @dataclass(frozen=True)
@@ -66,9 +66,12 @@ class Layout:
         return list(dict.fromkeys(column for column in roles if column is not None))
 
     @property
+    def value_columns(self) -> list[str]:
+        return [self.value] if self.value else list(self.measured)
+
+    @property
     def columns(self) -> list[str]:
-        values = [self.value] if self.value else self.measured
-        return list(dict.fromkeys([*self.text_columns, *values]))
+        return list(dict.fromkeys([*self.text_columns, *self.value_columns]))
 
     def __str__(self) -> str:
         who = f"'{self.subject}'" if self.subject else "the source's name (no column)"
@@ -98,65 +101,26 @@ def find_layout(
     alone: bool,
 ) -> Layout:
     """`given` names columns by role, and `alone` says that this is the only source."""
-    names = list(sample.columns)
     if sample.empty:
         raise InputError("There are no readings below the header.")
     if not sample.columns.is_unique:
-        twice = names[int(sample.columns.duplicated().argmax())]
+        twice = sample.columns[sample.columns.duplicated()][0]
         raise InputError(f"Two columns are named '{twice}'. Rename one.")
-    roles = {role: names[find_column(column, names)] for role, column in given.items()}
-    traits = [names[find_column(column, names)] for column in keep or ()]
-
-    def free() -> list[str]:
-        return [column for column in names if column not in (*roles.values(), *traits)]
-
-    def assign(role: str, columns: Iterable[str]) -> None:
-        if role not in roles and (column := next(iter(columns), None)) is not None:
-            roles[role] = column
-
-    assign("time", _spelt("time", free()))
-    assign("time", (column for column in free() if _holds_times(sample[column])))
-    assign("time", _spelt("date", free()))
-    if "time" not in roles:
-        raise InputError(f"Which column holds the time? Give --time, one of {listing(names, 10)}.")
-    assign("date", _spelt("date", free()))
+    roles = _Roles(sample, given, keep)
+    roles.offer("time", roles.spelt("time"))
+    roles.offer("time", (column for column in roles.free if _holds_times(sample[column])))
+    roles.offer("time", roles.spelt("date"))
+    roles.require("time", "the time")
+    roles.offer("date", roles.spelt("date"))
+    roles.offer("unit", roles.spelt("unit"))
     if not one_subject:
-        assign("subject", (c for c in _spelt("subject", free()) if not _counts_rows(sample[c])))
-    if keep is None:
-        traits += [column for column in free() if re.fullmatch(_TRAITS, _key(column))]
-    assign("unit", _spelt("unit", free()))
-
+        roles.offer("subject", (c for c in roles.spelt("subject") if not _counts_rows(sample[c])))
     named_signal, rest_of_name = split_file_name(name)
-    is_wide = "value" not in roles and "signal" not in roles and any(map(recognise, free()))
-    if not is_wide:
-        assign("signal", (column for column in free() if _names_signals(sample[column])))
-        assign("value", _spelt("value", free()))
-        if "value" in roles and named_signal is None:
-            assign("signal", _spelt("signal", free()))
-    numeric = [column for column in free() if _could_be_signal(sample[column], wanted)]
-    if len(numeric) == 1 and "signal" in roles:
-        assign("value", numeric)
-
-    if "signal" in roles:
-        if "value" not in roles:
-            raise InputError(
-                f"Which column holds the values? Give --value, one of {listing(free(), 10)}."
-            )
-        measured = {}
-    elif "value" in roles:
-        column = roles["value"]
-        measured = {column: _sole_signal(column, name, named_signal, wanted, alone)}
-    else:
-        measured = {column: column for column in numeric}
-        if not measured:
-            raise InputError(
-                f"No column holds readings: the others are {listing(free(), 10) or 'none'}. Name "
-                "them with --signals, or give --signal and --value."
-            )
+    measured = _find_signals(roles, named_signal, wanted, "" if alone else name)
     per_signal = {signal_name(label) for label in measured.values()} == {named_signal}
     sole_subject = rest_of_name if per_signal else name
-    if "subject" not in roles and not one_subject and (alone or not sole_subject):
-        _check_no_subject_column(sample[[column for column in free() if column not in measured]])
+    if "subject" not in roles and not one_subject:
+        _check_no_subject_column(roles, measured, wanted, strict=alone or not sole_subject)
     return Layout(
         subject=roles.get("subject"),
         sole_subject=sole_subject,
@@ -166,21 +130,80 @@ def find_layout(
         value=roles["value"] if "signal" in roles else None,
         unit=roles.get("unit") if len(measured) < 2 else None,
         measured=measured,
-        traits=tuple(traits),
+        traits=tuple(roles.traits),
     )
+
+
+class _Roles(dict[str, str]):
+    """The column in each role, so far."""
+
+    def __init__(self, sample: pd.DataFrame, given: Mapping[str, str], keep: Sequence[str] | None):
+        names = list(sample.columns)
+        super().__init__({role: names[find_column(each, names)] for role, each in given.items()})
+        self.sample, self.traits = sample, [names[find_column(each, names)] for each in keep or ()]
+        if keep is None:
+            self.traits = [column for column in self.free if re.fullmatch(_TRAITS, _key(column))]
+
+    @property
+    def free(self) -> list[str]:
+        return [column for column in self.sample if column not in (*self.values(), *self.traits)]
+
+    def spelt(self, role: str) -> list[str]:
+        keys = {column: _key(column) for column in self.free}
+        return [
+            column
+            for spellings in _SPELLINGS[role]
+            for column, key in keys.items()
+            if re.fullmatch(spellings, key)
+        ]
+
+    def offer(self, role: str, columns: Iterable[str]) -> None:
+        """Give the role to the first of these columns, unless it is taken."""
+        if role not in self and (column := next(iter(columns), None)) is not None:
+            self[role] = column
+
+    def require(self, role: str, what: str) -> None:
+        if role not in self:
+            raise InputError(
+                f"Which column holds {what}? Give --{role}, one of {listing(self.free, 10)}."
+            )
+
+
+def _find_signals(
+    roles: _Roles, named: str | None, wanted: Mapping[str, str] | None, name: str
+) -> dict[str, str]:
+    """The measured columns with their labels; or none, and the roles of a long layout."""
+    sample = roles.sample
+    if "value" in roles or "signal" in roles or not any(map(recognise, roles.free)):
+        roles.offer("signal", (column for column in roles.free if _names_signals(sample[column])))
+        roles.offer("value", roles.spelt("value"))
+        if "value" in roles:
+            spelt = roles.spelt("signal")
+            roles.offer("signal", (c for c in spelt if not (named and _key(c) in _VAGUE)))
+    numeric = [column for column in roles.free if _could_be_signal(sample[column], wanted)]
+    if "signal" in roles:
+        roles.offer("value", numeric if len(numeric) == 1 else [])
+        roles.require("value", "the values")
+        return {}
+    if "value" in roles:
+        column = roles["value"]
+        label = _sole_signal(column, named, wanted)
+        if label is None and (texts := [c for c in roles.free if len(_texts(sample[c]))]):
+            raise InputError(
+                f"What does '{column}' measure? If a column says (perhaps {listing(texts, 3)}), "
+                "give it as --signal. If it is all one signal, name that with --signals."
+            )
+        return {column: label or name or column}
+    if not numeric:
+        raise InputError(
+            f"No column holds readings: the others are {listing(roles.free, 10) or 'none'}. Name "
+            "them with --signals, or give --signal and --value."
+        )
+    return {column: column for column in numeric}
 
 
 def _key(column: str) -> str:
     return words(column).replace(" ", "")
-
-
-def _spelt(role: str, columns: Sequence[str]) -> list[str]:
-    return [
-        column
-        for spellings in _SPELLINGS[role]
-        for column in columns
-        if re.fullmatch(spellings, _key(column))
-    ]
 
 
 def _texts(column: pd.Series) -> pd.Series:
@@ -213,31 +236,36 @@ def _could_be_signal(column: pd.Series, wanted: Mapping[str, str] | None) -> boo
     return 2 * len(_texts(column)) < (~is_missing(column)).sum()
 
 
-def _sole_signal(
-    column: str, name: str, named: str | None, wanted: Mapping[str, str] | None, alone: bool
-) -> str:
-    """What a column such as 'Value' holds: by its name, the user's choice or the source's name."""
+def _sole_signal(column: str, named: str | None, wanted: Mapping[str, str] | None) -> str | None:
+    """What a column such as 'Value' holds: by its name, the source's name or the user's choice."""
     if recognise(column) or fold(column) in map(fold, wanted or ()):
         return column
     if named is not None:
         return named
     if wanted is not None and len(wanted) == 1:
         return next(iter(wanted))
-    if _key(column) == "bpm":
-        return "heart_rate"
-    return column if alone or not name else name
+    return "heart_rate" if _key(column) == "bpm" else None
 
 
-def _check_no_subject_column(unused: pd.DataFrame) -> None:
-    """Pooling several subjects as one would pass unseen, so ask about a column that might tell."""
-    doubtful = [
-        str(name)
-        for name, column in unused.items()
-        if looks_like_id(name) or re.fullmatch(_UNNAMED, _key(name)) or len(_texts(column))
-        if not column.is_unique
-    ]
-    if doubtful:
+def _check_no_subject_column(
+    roles: _Roles, measured: Mapping[str, str], wanted: Mapping[str, str] | None, *, strict: bool
+) -> None:
+    """Pooling several subjects as one would pass unseen, so ask about a column that might tell.
+
+    That is an unknown one before the time or, if `strict`, a text or ID column anywhere.
+    """
+    names = list(roles.sample.columns)
+    leading = names[: names.index(roles["time"])]
+
+    def doubtful(name: str) -> bool:
+        column = roles.sample[name]
+        if recognise(name) or (wanted and is_wanted(name, wanted)) or column.is_unique:
+            return False
+        telling = name not in measured and (looks_like_id(name) or len(_texts(column)) > 0)
+        return column.notna().any() and (name in leading or (strict and telling))
+
+    if columns := list(filter(doubtful, roles.free)):
         raise InputError(
-            f"Which column holds the subject? Give --subject (perhaps {listing(doubtful, 3)}), or "
+            f"Which column holds the subject? Give --subject (perhaps {listing(columns, 3)}), or "
             "--one-subject if each file is one subject's."
         )

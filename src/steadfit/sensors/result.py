@@ -62,7 +62,7 @@ class VitalsResult(Result):
         return table.to_frame(index=False).assign(
             readings=readings,
             days=np.repeat(self.tallies[..., series.DAYS].ravel(), len(self.recipe.periods)),
-            flag=np.where(readings < self.recipe.min_readings, "too few", None),
+            flag=np.array(["too few", None])[(readings >= self.recipe.min_readings).astype(int)],
         )
 
     @cached_property

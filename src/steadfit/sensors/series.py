@@ -78,12 +78,12 @@ def summarise(
     periods: np.ndarray,
     levels: np.ndarray,
 ) -> Summary:
-    """Clean a block in place and describe it.
+    """Clean a block and describe it.
 
     Signal g has the channels first_channels[g] : first_channels[g + 1] and the range ranges[g].
     A period is (start, length) in milliseconds of the day.
     """
-    stamps, values, bounds = block
+    stamps, values, bounds = (each.copy() for each in block)
     subjects = (len(bounds) - 1) // len(rules)
     firsts = (np.arange(subjects)[:, None] * len(rules) + first_channels[:-1]).ravel()
     series = np.append(bounds[firsts], bounds[-1])
