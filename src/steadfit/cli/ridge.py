@@ -1,7 +1,6 @@
 """steadfit ridge: every regression estimator."""
 
 import inspect
-import math
 from collections.abc import Callable
 from dataclasses import asdict, replace
 from functools import partial
@@ -34,7 +33,8 @@ METHODS = {
 IMPLIED = {"radius": "minimax", "bounds": "minimax", "prior_sd": "bayes", "p": "lp", "bound": "lp"}
 FLAGS = {"bound": "--norm-bound", "frequency_weights": "--counts"}
 REPORTS = (".html", ".docx", ".tex", ".xlsx", ".pdf", ".zip")
-MOST_COMPARED_CELLS, MOST_COMPARED_TARGETS = 200_000, 3
+COMMON = ("penalty", "unpenalised", "prior_mean")
+MOST_COMPARED_CELLS = 200_000
 
 Names, Text, Number = list[str] | None, str | None, float | None
 columns = partial(option, "Columns")
@@ -89,7 +89,8 @@ def command(
     save: SaveModel = None,
 ) -> None:
     """Regression on collinear columns: ridge, least squares, Bayes, lasso, Lp or minimax."""
-    from steadfit.shrinkage.checks import MissingCellError
+    from steadfit.base.responses import MissingCellError
+    from steadfit.shrinkage.checks import recorded
 
     check_outputs(output, [data, labels, error_cov], save)
     given = {
@@ -120,33 +121,30 @@ def command(
     if compare and counts:
         raise InputError("--compare leaves rows out whole, so it cannot be used with --counts.")
     if compare is None:
-        reported = any(path.suffix.lower() in REPORTS for path in output.output or [])
-        small = math.prod(X.shape) <= MOST_COMPARED_CELLS and y.size <= MOST_COMPARED_TARGETS * len(
-            y
-        )
-        compare = reported and small and len(y) >= 8 and not counts
+        compare = not counts and _is_worth_comparing(X, y, output)
     try:
         with working("Fitting", computing) as work:
             fit = estimator(X, y, intercept=intercept, **model, **work)
     except MissingCellError as error:
         raise InputError(f"{error} --drop-incomplete leaves out all such rows.") from None
     if compare:
-        common = {
-            name: options.pop(name)
-            for name in ("penalty", "unpenalised", "prior_mean")
-            if name in options
-        }
-        novel = options.keys() - {"confidence", "folds"} and options.get("alpha") not in (
-            "loo",
-            "gcv",
-        )
-        also = {f"Chosen {method}": estimator} if novel else {}
+        common = {name: options[name] for name in COMMON if name in options}
+        usual = options.keys() <= {*COMMON, "confidence"}
+        also = {} if usual else {f"Chosen {method}": estimator}
         with working("Comparing", computing) as work:
             common |= {"intercept": intercept, "seed": computing.seed, **model, **work}
             fit = replace(fit, comparison=sf.compare_estimators(X, y, also=also, **common))
-    deliver(
-        replace(fit, settings=fit.settings | {"method": method, "columns": sides}), output, save
-    )
+    used = {"method": method, "target": fit.problem.outputs, "drop_incomplete": drop_incomplete}
+    used |= {"predictors": predictors, "drop": drop, "weights": weights, "counts": counts}
+    used |= {"variances": variances}
+    settings = {name: recorded(value) for name, value in used.items() if value} | fit.settings
+    deliver(replace(fit, settings=settings), output, save)
+
+
+def _is_worth_comparing(X: Any, y: Any, output: Output) -> bool:
+    """For a report, unless so many refits would keep the user waiting."""
+    (n, p), reported = X.shape, any(path.suffix.lower() in REPORTS for path in output.output or [])
+    return reported and n >= 8 and p * y.size <= MOST_COMPARED_CELLS and y.size <= 3 * n
 
 
 def _estimator(method: str | None, options: dict[str, Any], seed: int) -> tuple[str, Callable]:

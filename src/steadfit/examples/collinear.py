@@ -17,13 +17,13 @@ BODY_SLOPES = {"height": -0.15, "weight": 0.1, "waist": 0.45, "hip": 0.1}
 BODY_SLOPES |= {"chest": 0.05, "thigh": 0.15, "neck": -0.2, "arm": 0.1}
 
 
-def spectra(n: int = 80, *, wavelengths: int = 60, seed: int = 0) -> pd.DataFrame:
+def spectra(n: int = 80, *, wavelengths: int = 66, seed: int = 0) -> pd.DataFrame:
     """The `protein` content of grain samples, and their near-infrared absorbances.
 
     Four constituents and a drifting baseline make all the columns, so neighbours are nearly equal.
     """
     rng = stream(seed)
-    nm = np.linspace(1100, 2398, wavelengths)
+    nm = np.linspace(1100, 2400, wavelengths)
     absorbance = 0.3 + rng.normal(0, 0.01, (n, 1)) + rng.normal(0, 0.01, (n, 1)) * (nm / 1750 - 1)
     contents = {}
     for name, (mean, sd, bands) in _CONSTITUENTS.items():

@@ -8,19 +8,15 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from steadfit.base.columns import as_numbers, as_series, row_label
 from steadfit.base.errors import InputError, check_choice, listing
-from steadfit.base.features import Features, check_rows, table_numbers
+from steadfit.base.features import Features, check_rows
 from steadfit.base.matrix import dense, is_sparse
 from steadfit.base.names import find_columns
+from steadfit.base.responses import positive_by_row, row_weights
 from steadfit.shrinkage.algebra.design import column_squares
 from steadfit.shrinkage.algebra.loss import Loss
 
 LOSSES = ("identity", "variance", "prediction")
-
-
-class MissingCellError(InputError):
-    """A cell that the fit needs is empty."""
 
 
 def number(name: str, value: Any, *, zero: bool = False) -> float:
@@ -66,68 +62,11 @@ def alpha_grid(alphas: Any) -> np.ndarray:
     return grid
 
 
-def missing_cell(name: str, rows: pd.Index | None, row: int, value: float) -> InputError:
-    return (MissingCellError if np.isnan(value) else InputError)(
-        f"Column '{name}', {row_label(rows, row)}: the value is "
-        f"{'missing' if np.isnan(value) else 'infinite'}. Fill it in, or leave the row out."
-    )
-
-
-def responses(y: Any, features: Features) -> tuple[np.ndarray, tuple[str, ...], bool]:
-    """A copy of y as n × k, the targets' names, and whether y was a vector."""
-    if y is None:
-        raise InputError("The response y is missing.")
-    if not isinstance(y, pd.Series | pd.DataFrame):
-        y = np.ma.filled(y.astype(float), np.nan) if np.ma.isMaskedArray(y) else y
-        y = dense(y) if hasattr(y, "shape") else np.array(y, dtype=object)
-    if y.ndim not in (1, 2) or 0 in y.shape[1:]:
-        raise InputError(f"y must be one column or several, but has shape {y.shape}.")
-    check_rows(features, y, "y")
-    names: tuple[str, ...]
-    if isinstance(y, np.ndarray):
-        names = ("y",) if y.ndim == 1 else tuple(f"y{j}" for j in range(y.shape[1]))
-        Y = y.reshape(len(y), -1)
-        Y = Y if Y.dtype.kind in "biuf" else table_numbers(pd.DataFrame(Y, columns=names))
-    elif isinstance(y, pd.Series):
-        y = as_series(y, "y")
-        names, Y = (str(y.name),), as_numbers(y)[:, None]
-    else:
-        names, Y = tuple(map(str, y.columns)), table_numbers(y)
-    Y = np.array(Y, dtype=float, order="C")
-    if not np.abs(Y).max() < 1e150:
-        row, target = np.argwhere(~(np.abs(Y) < 1e150))[0]
-        if np.isfinite(Y[row, target]):
-            raise InputError(f"Column '{names[target]}' is too large to square. Change its units.")
-        raise missing_cell(names[target], getattr(y, "index", features.rows), row, Y[row, target])
-    return Y, names, y.ndim == 1
-
-
-def _per_row(name: str, values: Any, features: Features, *, zero: bool) -> np.ndarray:
-    column = as_series(values, name)
-    check_rows(features, values, name)
-    vector = np.array(as_numbers(column))
-    if (bad := ~np.isfinite(vector) | (vector < 0 if zero else vector <= 0)).any():
-        row = int(bad.argmax())
-        if not np.isfinite(vector[row]):
-            raise missing_cell(str(column.name), column.index, row, vector[row])
-        rule = "a weight must be 0 or more" if zero else "a variance must be above 0"
-        raise InputError(
-            f"Column '{column.name}', {row_label(column.index, row)}: the value is "
-            f"{vector[row]:g}, but {rule}."
-        )
-    return vector
-
-
 def error_model(
     features: Features, sample_weight: Any, error_cov: Any
 ) -> tuple[np.ndarray | None, np.ndarray | None]:
     """Weights if V is diagonal, or else V. Given both, V_ij is error_cov_ij / √(w_i w_j)."""
-    n, weights = features.shape[0], None
-    if sample_weight is not None:
-        given = np.full(n, sample_weight) if np.isscalar(sample_weight) else sample_weight
-        weights = _per_row("sample_weight", given, features, zero=True)
-        if not weights.any():
-            raise InputError("Every weight is zero: at least one row must have a positive weight.")
+    n, weights = features.shape[0], row_weights(features, sample_weight)
     if error_cov is None:
         return weights, None
     if np.ndim(error_cov) == 2 and np.shape(error_cov) != (n, 1):
@@ -136,7 +75,7 @@ def error_model(
         if np.count_nonzero(V) > np.count_nonzero(V.diagonal()):
             return None, _full_covariance(V, weights)
         error_cov = V.diagonal()
-    variances = _per_row("error_cov", error_cov, features, zero=False)
+    variances = positive_by_row("error_cov", error_cov, features, zero=False)
     return (1 if weights is None else weights) / variances, None
 
 

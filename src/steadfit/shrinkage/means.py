@@ -7,6 +7,7 @@ import pandas as pd
 
 from steadfit.base.columns import as_numbers, as_series
 from steadfit.base.errors import InputError
+from steadfit.base.responses import missing_cell
 from steadfit.shrinkage import checks
 from steadfit.shrinkage.results.means import JamesStein, ShrunkMean, ShrunkVariance
 
@@ -16,7 +17,7 @@ def _sample(values: Any, name: str, least: int) -> pd.Series:
     numbers = as_numbers(column)
     if not np.isfinite(numbers).all():
         row = int(np.isfinite(numbers).argmin())
-        raise checks.missing_cell(str(column.name), column.index, row, numbers[row])
+        raise missing_cell(str(column.name), column.index, row, numbers[row])
     if len(numbers) < least:
         raise InputError(f"{name} needs {least} values or more, and has {len(numbers)}.")
     return pd.Series(numbers, index=column.index, copy=True)

@@ -11,6 +11,7 @@ from steadfit.base.blocks import Pool
 from steadfit.base.errors import InputError, check_choice, counted, listing
 from steadfit.base.features import Features, as_features
 from steadfit.base.matrix import dense, in_memory, is_sparse, read, spans
+from steadfit.base.responses import missing_cell, responses
 from steadfit.shrinkage import checks
 from steadfit.shrinkage.algebra.decompose import centred, decompose, is_streamed, is_tall
 from steadfit.shrinkage.algebra.design import BLOCK_CELLS, Design, NotFiniteError, column_squares
@@ -126,7 +127,7 @@ def pose(
     pool: Pool | None = None,
 ) -> Problem:
     features = _stored(as_features(X))
-    Y, outputs, single = checks.responses(y, features)
+    Y, outputs, single = responses(y, features)
     weights, covariance = checks.error_model(features, sample_weight, error_cov)
     counts = bool(frequency_weights) and weights is not None
     if counts and error_cov is not None:
@@ -238,7 +239,7 @@ def _bad_cell(features: Features) -> InputError:
         if len(bad := np.argwhere(~np.isfinite(block))):
             row, column = bad[0]
             name = features.labels([column])[0]
-            return checks.missing_cell(name, features.rows, rows.start + row, block[row, column])
+            return missing_cell(name, features.rows, rows.start + row, block[row, column])
         largest = np.maximum(largest, np.abs(block).max(axis=0))
     name = features.labels([int(largest.argmax())])[0]
     return InputError(f"Column '{name}' is too large to square. Change its units.")

@@ -92,7 +92,8 @@ def ridge(
         confidence=confidence,
         known_sigma2=sigma2,
         settings=settings | problem.settings | {"confidence": confidence},
-        notes=problem.notes + (() if grid is None else tuned.edge_notes()),
+        notes=problem.notes
+        + (tuned.valley_notes(shared_alpha) if grid is None else tuned.edge_notes()),
     )
 
 
@@ -138,7 +139,10 @@ def _search(
 
         folds = checks.fold_count(folds, design.rows)
         criterion = leave_out.fold_errors(design, spectrum, path, folds, seed)
-    alpha, score = tuning.least(alphas, criterion, refine=grid is None, shared=shared)
+    refine = grid is None
+    doubtful = refine and rule in ("loo", "gcv")
+    evidence = tuning.residual_evidence(spectrum, alphas) if doubtful else None
+    alpha, score = tuning.least(alphas, criterion, refine=refine, shared=shared, evidence=evidence)
     return Tuning(rule, alpha, alphas, criterion, score)
 
 

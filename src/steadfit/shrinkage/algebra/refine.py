@@ -16,6 +16,7 @@ from steadfit.shrinkage.algebra.design import Design, column_squares
 from steadfit.shrinkage.algebra.spectrum import EPSILON, Spectrum
 
 MOST_STEPS = 4
+MANY_TARGETS = 8
 LANES = 256  # rows worked on side by side, so that the compensated sums vectorise
 
 
@@ -24,6 +25,8 @@ def refine(design: Design, spectrum: Spectrum, coef: np.ndarray) -> tuple[np.nda
     moments, basis = spectrum.moments, spectrum.axes.held().basis
     strengths = spectrum.strengths if spectrum.rank else np.ones(1)
     contraction = min(1, 100 * EPSILON * strengths.max() / strengths.min())
+    if coef.shape[1] > MANY_TARGETS and contraction < 1e-11:
+        return coef, spectrum.rss  # each target costs a pass, for two or three digits at most
     coef, white = coef.copy(), design
     if design.covariance is not None:
         X = np.column_stack([np.ones(len(design.Y)), dense(read(design.X))])

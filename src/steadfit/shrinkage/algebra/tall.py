@@ -114,7 +114,7 @@ def _by_gram(
     return from_root(root.T, z, rss, moments, penalty)
 
 
-def triangle(X: np.ndarray, Y: np.ndarray) -> Triangle:
+def _triangle(X: np.ndarray, Y: np.ndarray) -> Triangle:
     p = X.shape[1]
     if Y.shape[1] > p:
         Q, R = np.linalg.qr(X)
@@ -124,10 +124,9 @@ def triangle(X: np.ndarray, Y: np.ndarray) -> Triangle:
     return R[:p, :p], R[:p, p:], column_squares(R[p:, p:])
 
 
-def _merge(*parts: Triangle) -> Triangle:
-    roots, zs, left = zip(*parts, strict=True)
-    R, z, rss = triangle(np.vstack(roots), np.vstack(zs))
-    return R, z, rss + sum(left)
+def _merge(first: Triangle, second: Triangle) -> Triangle:
+    R, z, rss = _triangle(np.vstack([first[0], second[0]]), np.vstack([first[1], second[1]]))
+    return R, z, rss + first[2] + second[2]
 
 
 def _factor(
@@ -139,8 +138,8 @@ def _factor(
     weights: np.ndarray | None = None,
 ) -> Triangle:
     steps = _whitened_steps(x_origin, y_origin, X, Y, weights)
-    parts = [triangle(np.column_stack([root, x]) if intercept else x, y) for root, x, y in steps]
-    return _merge(*parts) if len(parts) > 1 else parts[0]
+    parts = (_triangle(np.column_stack([root, x]) if intercept else x, y) for root, x, y in steps)
+    return reduce(_merge, parts)
 
 
 def _by_qr(

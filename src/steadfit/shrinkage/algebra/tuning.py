@@ -6,6 +6,7 @@ from steadfit.shrinkage.algebra.spectrum import Spectrum
 
 GRID_POINTS = 100
 WIDEST_STEP = 0.3  # in ln α
+LITTLE_EVIDENCE = 6  # degrees of freedom
 
 # A criterion is analytic in ln α, so a polynomial through the nearest grid points gives it to
 # many digits, with no further pass over the data.
@@ -36,14 +37,23 @@ def grid_below(spectrum: Spectrum, alpha: float) -> np.ndarray:
 
 
 def least(
-    alphas: np.ndarray, criterion: np.ndarray, *, refine: bool, shared: bool = False
+    alphas: np.ndarray,
+    criterion: np.ndarray,
+    *,
+    refine: bool,
+    shared: bool = False,
+    evidence: np.ndarray | None = None,
 ) -> tuple[np.ndarray, np.ndarray]:
     """Each target's best α, or the best for their sum, and each one's criterion there.
 
     With `refine` the grid has equal steps in ln α, and the answer may lie between its points.
+    `evidence` is the degrees of freedom of a criterion that is a mean squared error.
     """
     judged = criterion.sum(axis=1, keepdims=True) if shared else criterion
     best, targets = judged.argmin(axis=0), np.arange(criterion.shape[1])
+    if evidence is not None:
+        for column in np.flatnonzero(evidence[best] < LITTLE_EVIDENCE):
+            best[column] = _surest_valley(judged[:, column], evidence)
     lowest = criterion[best, targets]
     if not refine:
         return alphas[best] * np.ones(len(targets)), lowest
@@ -53,6 +63,29 @@ def least(
     offset = np.where((best == 0) | (best == len(alphas) - 1), best - centre, offset)
     alpha = alphas[centre] * (alphas[1] / alphas[0]) ** offset
     return alpha * np.ones(len(targets)), lowest + (polynomial * offset**_POWERS).sum(axis=0)
+
+
+def residual_evidence(spectrum: Spectrum, alphas: np.ndarray) -> np.ndarray | None:
+    """Satterthwaite's degrees of freedom of the residuals along α; None if they are always many."""
+    if (df := spectrum.residual_df) >= LITTLE_EVIDENCE or not spectrum.penalised.any():
+        return None
+    lost = spectrum.lost(alphas)
+    return (df + lost.sum(axis=0)) ** 2 / (df + (lost**2).sum(axis=0))
+
+
+def _surest_valley(errors: np.ndarray, evidence: np.ndarray) -> int:
+    """The local minimum downhill from where the error's upper 95% limit is least.
+
+    With about as many columns as rows, the error near α = 0 rests on one or two squared residuals.
+    It is then often tiny by chance, at a fit that predicts very badly.
+    """
+    from scipy.special import chdtri
+
+    place = int((errors * evidence / chdtri(evidence, 0.95)).argmin())
+    for step in (-1, 1):
+        while 0 <= place + step < len(errors) and errors[place + step] < errors[place]:
+            place += step
+    return place
 
 
 def _lowest_point(polynomial: np.ndarray) -> np.ndarray:
@@ -73,7 +106,7 @@ def gcv(spectrum: Spectrum, alphas: np.ndarray) -> np.ndarray:
     return spectrum.rss_along(alphas) / moments.weight / np.maximum(slack[:, None] ** 2, 1e-300)
 
 
-def _marginal(spectrum: Spectrum, alphas: np.ndarray) -> tuple[float, np.ndarray, np.ndarray]:
+def marginal(spectrum: Spectrum, alphas: np.ndarray) -> tuple[float, np.ndarray, np.ndarray]:
     """Under β ~ N(γ, σ²(αD)⁻¹): y's degrees of freedom, log determinant and sum of squares."""
     lost, penalised = spectrum.lost(alphas), spectrum.penalised
     with np.errstate(divide="ignore"):
@@ -84,13 +117,13 @@ def _marginal(spectrum: Spectrum, alphas: np.ndarray) -> tuple[float, np.ndarray
 
 def reml(spectrum: Spectrum, alphas: np.ndarray) -> np.ndarray:
     """−2 × the restricted log likelihood, with σ² profiled out and constants dropped."""
-    df, log_determinant, squares = _marginal(spectrum, alphas)
+    df, log_determinant, squares = marginal(spectrum, alphas)
     return df * np.log(np.maximum(squares / df, 1e-300)) + log_determinant
 
 
 def known_noise(spectrum: Spectrum, alphas: np.ndarray, sigma2: np.ndarray) -> np.ndarray:
     """The same at a given σ²: one number, or one for each α."""
-    df, log_determinant, squares = _marginal(spectrum, alphas)
+    df, log_determinant, squares = marginal(spectrum, alphas)
     sigma2 = np.reshape(sigma2, (-1, 1))
     return df * np.log(sigma2) + log_determinant + squares / sigma2
 

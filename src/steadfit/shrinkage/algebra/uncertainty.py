@@ -15,26 +15,31 @@ ESTIMABLE = 1e-7
 
 def sampling_variance(spectrum: Spectrum, alpha: np.ndarray, rows: np.ndarray | None) -> np.ndarray:
     """Σ (x'B)² f², for each row x; for each coefficient if there are no rows."""
-    return _scores(spectrum, rows) ** 2 @ spectrum.kept(alpha) ** 2
+    return scores(spectrum, rows) ** 2 @ spectrum.kept(alpha) ** 2
 
 
 def posterior_variance(
     spectrum: Spectrum, alpha: np.ndarray, rows: np.ndarray | None
 ) -> np.ndarray:
     """Σ (x'B)² f, plus the prior variance of whatever part of x the data cannot see."""
-    squares, penalised = _scores(spectrum, rows) ** 2, spectrum.penalised
-    variance = squares @ spectrum.kept(alpha)
-    if spectrum.rank == len(spectrum.moments.x_mean):
-        return variance
-    prior = _prior_variance(spectrum, rows)
-    unseen = prior - squares[:, penalised] @ spectrum.strengths[penalised]
-    blind = unseen > 1e-11 * prior
+    squares = scores(spectrum, rows) ** 2
+    variance, unseen = squares @ spectrum.kept(alpha), unseen_variance(spectrum, rows, squares)
     with np.errstate(divide="ignore"):
-        variance[blind] += unseen[blind, None] / alpha
+        variance[unseen > 0] += unseen[unseen > 0, None] / alpha
     return variance
 
 
-def _scores(spectrum: Spectrum, rows: np.ndarray | None) -> np.ndarray:
+def unseen_variance(spectrum: Spectrum, rows: np.ndarray | None, squares: np.ndarray) -> np.ndarray:
+    """The prior variance at α = 1 that lies outside the data's span. `squares` is (x'B)²."""
+    if spectrum.rank == len(spectrum.moments.x_mean):
+        return np.zeros(len(squares))
+    prior, penalised = _prior_variance(spectrum, rows), spectrum.penalised
+    unseen = prior - squares[:, penalised] @ spectrum.strengths[penalised]
+    return np.where(unseen > 1e-11 * prior, unseen, 0)
+
+
+def scores(spectrum: Spectrum, rows: np.ndarray | None) -> np.ndarray:
+    """x'B."""
     basis = spectrum.axes.held().basis
     return basis if rows is None else rows @ basis
 

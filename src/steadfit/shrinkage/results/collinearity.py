@@ -154,7 +154,7 @@ class Collinearity(Result):
             }
         )
         if len(terms) <= WIDEST_MATRIX:
-            cells = np.column_stack([indices, proportions.round(12)])
+            cells = np.column_stack([indices, proportions.round(3)])
             tables["variance_proportions"] = pd.DataFrame(cells, columns=["Index", *terms])
         return tables
 

@@ -25,6 +25,7 @@ class Comparison(Result):
         "coefficients_by_estimator": "Each estimator's coefficients on all rows: of the "
         f"{MOST_TERMS} strongest predictors, if there are more.",
     }
+    matrices: ClassVar[tuple[str, ...]] = ("coefficients_by_estimator",)
 
     estimators: tuple[str, ...]
     terms: tuple[str, ...]
@@ -57,9 +58,8 @@ class Comparison(Result):
 
     def _coefficients(self, target: int) -> pd.DataFrame:
         columns = self.strongest(target, MOST_TERMS)
-        headers = [name.lower().replace(",", "").replace(" ", "_") for name in self.estimators]
-        cells = dict(zip(headers, self.coef[:, columns, target], strict=True))
-        return pd.DataFrame({"term": [self.terms[j] for j in columns], **cells})
+        cells = dict(zip(self.estimators, self.coef[:, columns, target], strict=True))
+        return pd.DataFrame({"Term": [self.terms[j] for j in columns], **cells})
 
     def _by_target(self, tables: list[pd.DataFrame]) -> pd.DataFrame:
         if len(tables) > 1:
@@ -92,6 +92,6 @@ class Comparison(Result):
 
     def methods(self) -> str:
         return (
-            f"Estimators were compared by {self.errors.shape[1]}-fold cross-validation, with all "
-            "tuning repeated inside each training set."
+            f"Estimators were compared by {self.errors.shape[1]}-fold cross-validation (seed "
+            f"{self.settings['seed']}), with all tuning repeated inside each training set."
         )

@@ -21,6 +21,7 @@ from steadfit.shrinkage.results.tuning import CHOSEN_BY, Tuning
 from steadfit.shrinkage.results.words import figure, names, percent
 
 MOST_TARGETS_DESCRIBED = 3
+MOST_TERMS_LISTED = 50
 STANDARDISED = "Standardised: the change in the target's SDs for one SD of the predictor."
 
 
@@ -31,8 +32,12 @@ class Regression(Result):
     A `comparison`, attached with `dataclasses.replace`, joins the tables and the figures.
     """
 
-    captions: ClassVar[dict[str, str]] = Collinearity.captions | Comparison.captions
-    matrices: ClassVar[tuple[str, ...]] = Collinearity.matrices
+    captions: ClassVar[dict[str, str]] = {
+        "largest_coefficients": "Those largest in size when standardised.",
+        **Collinearity.captions,
+        **Comparison.captions,
+    }
+    matrices: ClassVar[tuple[str, ...]] = Collinearity.matrices + Comparison.matrices
 
     problem: Problem
     coef: np.ndarray
@@ -128,7 +133,9 @@ class Regression(Result):
         columns = {"estimate": self._estimates, **self._coefficient_columns()}
         if self.problem.prior_mean.any():
             centre = np.broadcast_to(self.problem.prior_mean, self.slopes.shape)
-            columns["prior_mean"] = self._terms(np.nan, centre)
+            penalty = self.problem.spectrum.penalty
+            free = penalty.null.any(axis=1)[:, None] & penalty.is_diagonal
+            columns["prior_mean"] = self._terms(np.nan, np.where(free, np.nan, centre))
         columns["standardised"] = self._terms(np.nan, self.slopes * self.standardiser)
         return self._term_table(columns)
 
@@ -146,16 +153,20 @@ class Regression(Result):
         size = {"rows": self.problem.design.rows, "predictors": len(self.coef)}
         fit = self._table({}, size | self._fit_columns() | {"r_squared": self._r_squared})
         tables = {"coefficients": self.coefficients.copy(), "fit": fit}
+        if len(self.coef) > MOST_TERMS_LISTED:
+            tables["largest_coefficients"] = self._largest_first().head(SUMMARY_ROWS)
         tables |= self.comparison.tables() if self.comparison else {}
         tables |= {} if self.collinearity.too_few_rows else self.collinearity.tables()
         return tables | self._more_tables()
 
+    def _largest_first(self) -> pd.DataFrame:
+        order = np.argsort(-self.coefficients["standardised"].abs().to_numpy(), kind="stable")
+        return self.coefficients.iloc[order].reset_index(drop=True)
+
     def headline(self) -> dict[str, pd.DataFrame]:
-        table = self.coefficients
-        shown = {"coefficients": table}
+        shown = {"coefficients": self.coefficients}
         if len(self.coef) >= SUMMARY_ROWS:
-            order = np.argsort(-table["standardised"].abs().fillna(np.inf), kind="stable")
-            shown = {"coefficients, largest first": table.iloc[order]}
+            shown = {"coefficients, largest first": self._largest_first()}
         return shown | (self.comparison.headline() if self.comparison else {})
 
     @abstractmethod

@@ -1,7 +1,7 @@
 """A ridge fit: its sampling errors, its posterior and its path. All are computed on first use."""
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, ClassVar
 
 import numpy as np
@@ -9,7 +9,7 @@ import pandas as pd
 
 from steadfit.base.errors import InputError, check_choice
 from steadfit.shrinkage import checks
-from steadfit.shrinkage.algebra import leave_out, tuning, uncertainty
+from steadfit.shrinkage.algebra import averaging, leave_out, tuning, uncertainty
 from steadfit.shrinkage.results.regression import STANDARDISED, Regression
 from steadfit.shrinkage.results.tuning import CHOSEN_BY, Tuning
 from steadfit.shrinkage.results.words import figure
@@ -25,7 +25,8 @@ class RidgeFit(Regression):
     captions: ClassVar[dict[str, str]] = Regression.captions | {
         "coefficients": "The standard error is the estimate's spread over repeated samples, and "
         "leaves out its bias. The posterior SD and the credible interval allow for the bias, by "
-        f"reading the penalty as a prior. {STANDARDISED}",
+        "reading the penalty as a prior. The interval also allows for the uncertainty of a "
+        f"tuned α. {STANDARDISED}",
         "fit": "The penalty α, and the effective number of coefficients (df) that it leaves. R² is "
         "on the rows fitted.",
         "path": "From little shrinkage to much. Variance and squared bias are those of the fitted "
@@ -59,8 +60,7 @@ class RidgeFit(Regression):
         if self.known_sigma2 is not None:
             return np.full(len(alpha), self.known_sigma2), np.full(len(alpha), np.inf)
         if self.tuning.rule == "prior":
-            df = self.problem.design.n - self.problem.design.intercept - self._df
-            return alpha, np.maximum(df, 1)
+            return alpha, np.full(len(alpha), np.inf)
         return estimator(self.problem.spectrum, alpha)
 
     @property
@@ -78,18 +78,41 @@ class RidgeFit(Regression):
         """From the sampling covariance σ²(S + αD)⁻¹S(S + αD)⁻¹."""
         return self._of_slopes(self._errors)
 
-    @cached_property
-    def _posterior_scales(self) -> np.ndarray:
-        variances = self._term_variances(uncertainty.posterior_variance, self.tuning.alpha)
+    def _term_scales(self, variance: Any, noise: np.ndarray) -> np.ndarray:
+        variances = self._term_variances(variance, self.tuning.alpha)
         if self.problem.penalty is None:  # a constant column has no variance to scale a prior by
             constant = self.problem.spectrum.moments.squares == 0
             variances[-len(self.coef) :][constant] = np.nan
-        scales = np.sqrt(variances * self._noise(uncertainty.posterior_noise)[0])
-        return np.where(np.isfinite(scales), scales, np.nan)
+        return np.sqrt(np.where(np.isfinite(variances), variances, np.nan) * noise)
+
+    @cached_property
+    def _posterior_scales(self) -> np.ndarray:
+        noise = self._noise(uncertainty.posterior_noise)[0]
+        return self._term_scales(uncertainty.posterior_variance, noise)
+
+    @cached_property
+    def _beliefs(self) -> list[averaging.Belief]:
+        """About α, if the data set it."""
+        spectrum, rule = self.problem.spectrum, self.tuning.rule
+        if rule in ("given", "df") or (rule == "prior" and self.known_sigma2):
+            return []
+        if rule == "prior":
+            return averaging.about_noise(spectrum, self.tuning.alpha)
+        return (
+            averaging.about_penalty(spectrum, self.known_sigma2) if spectrum.penalised.any() else []
+        )
+
+    @property
+    def _spread(self) -> tuple[Any, np.ndarray]:
+        """The variance function and the σ² that intervals are made from."""
+        if not self._beliefs:
+            return uncertainty.posterior_variance, self._noise(uncertainty.posterior_noise)[0]
+        noise = np.array([belief.noise for belief in self._beliefs])
+        return partial(averaging.variance, self._beliefs), noise
 
     @property
     def posterior_sd(self) -> np.ndarray:
-        """From the posterior covariance σ²(S + αD)⁻¹. With σ² estimated, the scale of a t."""
+        """From the posterior covariance σ²(S + αD)⁻¹ at this α. With σ² estimated, a t's scale."""
         return self._of_slopes(self._posterior_scales)
 
     def sampling_covariance(self) -> np.ndarray:
@@ -113,8 +136,11 @@ class RidgeFit(Regression):
         return {"lower": centre - margin, "upper": centre + margin}
 
     def credible_intervals(self, level: float | None = None) -> pd.DataFrame:
-        """For each term, under the prior β ~ N(γ, σ²(αD)⁻¹) and a flat one on the intercept."""
-        limits = self._interval(self._estimates, self._posterior_scales, level)
+        """For each term, under the prior β ~ N(γ, σ²(αD)⁻¹) and a flat one on the intercept.
+
+        If the data set α, the intervals allow for its uncertainty.
+        """
+        limits = self._interval(self._estimates, self._term_scales(*self._spread), level)
         return self._term_table({"estimate": self._estimates, **limits})
 
     def predict_interval(
@@ -122,8 +148,8 @@ class RidgeFit(Regression):
     ) -> pd.DataFrame:
         """Posterior intervals for a new observation of weight 1, or with kind="mean" its mean."""
         check_choice("kind", kind, ("prediction", "mean"))
-        variance = self._row_variances(X, uncertainty.posterior_variance, self.tuning.alpha)
-        noise = self._noise(uncertainty.posterior_noise)[0]
+        function, noise = self._spread
+        variance = self._row_variances(X, function, self.tuning.alpha)
         scale = np.sqrt((variance + (kind == "prediction")) * noise)
         centre = self.predict(X).reshape(scale.shape)
         columns = {"prediction": centre, **self._interval(centre, scale, level)}
@@ -171,7 +197,7 @@ class RidgeFit(Regression):
     def _coefficient_columns(self) -> dict[str, Any]:
         if not self.problem.can_hold:
             return {}
-        limits = self._interval(self._estimates, self._posterior_scales, None)
+        limits = self._interval(self._estimates, self._term_scales(*self._spread), None)
         return {"std_error": self._errors, "posterior_sd": self._posterior_scales, **limits}
 
     def _fit_columns(self) -> dict[str, Any]:
@@ -201,7 +227,7 @@ class RidgeFit(Regression):
         return (
             f"ridge regression (Hoerl and Kennard, 1970){self._shrinking(self.tuning)}. Intervals "
             f"are {100 * self.confidence:g}% credible intervals under the normal prior that the "
-            "penalty implies, with α taken as known."
+            f"penalty implies{', averaged over α' if self._beliefs else ''}."
         )
 
 

@@ -72,6 +72,20 @@ class Tuning:
             f"{percent(1 - error / spread)} of the variation is predicted."
         )
 
+    def valley_notes(self, shared: bool) -> tuple[str, ...]:
+        """Whether a lower minimum was passed over."""
+        if not self.is_error:
+            return ()
+        criterion, score = self.criterion, self.score
+        if shared:
+            criterion, score = criterion.sum(axis=1), score.sum()
+        if not (criterion.min(axis=0) < 0.999 * score).any():
+            return ()
+        return (
+            "The tuning curve is lower still at another α, but there it rests on too few degrees "
+            "of freedom to be trusted. Give alphas to take the lowest point regardless.",
+        )
+
     def edge_notes(self) -> tuple[str, ...]:
         """For a grid that the user gave: whether the best α may lie outside it."""
         if len(self.alphas) < 3:
