@@ -73,11 +73,9 @@ def _descend(
     """The simplex, run again if it came so far that its residuals have lost digits."""
     design, coef = np.ascontiguousarray(design), start.copy()
     basis, work = np.full(len(design), FREE), np.empty((WORK_ROWS, len(y)))
-    for _ in range(25):
+    for attempt in range(25):
         size = np.abs(coef).max()
         reached = descend(design, y, weights, tau, coef, basis, work)
-        if reached and size <= 1e3 * np.abs(coef).max():
+        if reached and (attempt >= 2 or size <= 1e3 * np.abs(coef).max()):
             return coef
-    if not reached:
-        raise ArithmeticError(f"The simplex did not reach an optimum at tau = {tau:g}.")
-    return coef
+    raise ArithmeticError(f"The simplex did not reach an optimum at tau = {tau:g}.")

@@ -25,7 +25,7 @@ def smoothed_slopes(X, y, tau, h):
     def gradient(coef):
         return design.T @ (tau - special.ndtr((design @ coef - y) / h))
 
-    return optimize.root(gradient, np.linalg.lstsq(design, y)[0], tol=1e-12).x[1:]
+    return optimize.root(gradient, np.linalg.lstsq(design, y)[0] + 0.1, tol=1e-12).x[1:]
 
 
 @pytest.mark.parametrize("tau", [0.2, 0.75])

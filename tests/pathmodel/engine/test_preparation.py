@@ -104,7 +104,15 @@ def test_honest_tails_keep_their_weight():
     assert fenced(-rng.lognormal(size=(2000, 3))).mean() < 0.002
     mostly_zero = rng.exponential(size=(500, 3)) * (rng.random((500, 3)) < 0.3)
     assert not fenced(mostly_zero).any()
+    assert not fenced(
+        np.repeat([0.0, 1, 2, 3, 4, 8, 14, 20], [30, 15, 9, 5, 3, 2, 1, 1])[:, None]
+    ).any()
     assert not fenced(rng.choice([1.0, 6, 7], (500, 3), p=[0.01, 0.04, 0.95])).any()
+
+
+def test_rows_that_are_far_only_as_a_whole_lose_their_weight():
+    moved = np.arange(200) < 20
+    assert list(fenced(draw(200, 0) + 5.5 * moved[:, None])) == list(moved)
 
 
 def test_a_mistyped_rating_is_beyond_the_fence():

@@ -31,17 +31,14 @@ def fit_block(codes: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, float
 
 
 def tabulate(
-    codes: np.ndarray, weights: np.ndarray, slopes: np.ndarray, gamma: float
-) -> tuple[np.ndarray, np.ndarray]:
-    """P(code < c | node) as (items, c, nodes), and each row's likelihood as (n, nodes)."""
+    codes: np.ndarray, weights: np.ndarray, slopes: np.ndarray, gamma: float, out: np.ndarray
+) -> np.ndarray:
+    """P(code < c | node) as (items, c, nodes). Each row's likelihood goes in out (n, nodes)."""
     shares = _shares(codes, weights)
-    below, likelihoods = (
-        np.empty((3, *shares.shape, len(NODES))),
-        np.empty((len(weights), len(NODES))),
-    )
-    _tables(shares, np.append(slopes, gamma), np.full(shares.shape, np.nan), below)
-    _likelihoods(codes, below[0], likelihoods)
-    return below[0], likelihoods
+    tables = np.empty((3, *shares.shape, len(NODES)))
+    _tables(shares, np.append(slopes, gamma), np.full(shares.shape, np.nan), tables)
+    _likelihoods(codes, tables[0], out)
+    return tables[0]
 
 
 def _starting_slopes(codes: np.ndarray, weights: np.ndarray) -> np.ndarray:

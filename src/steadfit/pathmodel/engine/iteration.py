@@ -13,7 +13,9 @@ from steadfit.quantile.vectors import add_multiple, assign, combine, dot, solve_
 
 PATH, CENTROID, FACTORIAL, QUANTILE = range(len(SCHEMES))
 FAILED = -1
-_DAMP_AFTER = 20
+_SETTLE_AFTER = 20
+"""A smoothed fit that has not converged by then takes half steps, and keeps the centroid scheme's
+signs: that of a correlation near 0 could flip for ever."""
 
 
 @jit
@@ -38,21 +40,23 @@ def iterate(
     covariances, proxy = np.empty((K, p)), np.empty(p)
     S, inner = np.empty((K, K)), np.empty((K, K))
     system, solution = np.empty((max(p, K), max(p, K))), np.empty(max(p, K))
-    flat = W.reshape(K * p)
+    flat, guide = W.reshape(K * p), anchors
     for iteration in range(len(history)):
-        if not _standardise(R, W, anchors, covariances):
+        if not _standardise(R, W, guide, covariances):
             break
         assign(history[iteration], flat)
         period = _period(history, iteration, tol)
         if period or iteration == len(history) - 1:
             if period != 1:
                 _average(history, iteration, period or (iteration + 1) // 2, flat)
-                _standardise(R, W, anchors, covariances)
+            _standardise(R, W, anchors, covariances)
             return iteration, 0 if period == 1 else period or FAILED
         for j in range(K):
             for k in range(j + 1):
                 S[j, k] = S[k, j] = dot(W[j], covariances[k])
-        _inner_weights(S, layout.paths, scheme, inner, system, solution)
+        settling = False if rows is None else rows.bandwidth > 0 and iteration >= _SETTLE_AFTER
+        if not (settling and scheme == CENTROID):
+            _inner_weights(S, layout.paths, scheme, inner, system, solution)
         if rows is not None:
             quantile_inner(rows, layout.paths, scheme == QUANTILE, W, S, inner)
         for k in range(K):
@@ -68,8 +72,9 @@ def iterate(
                 solution.fill(np.nan)
             for place, item in enumerate(block):
                 W[k, item] = solution[place]
-        if rows is not None and rows.bandwidth > 0 and iteration >= _DAMP_AFTER:
-            _standardise(R, W, anchors, covariances)
+        if settling:
+            guide = history[iteration].reshape(K, p)
+            _standardise(R, W, guide, covariances)
             add_multiple(flat, 1.0, history[iteration])
     flat.fill(np.nan)
     return iteration, FAILED

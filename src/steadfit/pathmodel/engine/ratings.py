@@ -68,18 +68,18 @@ def impute(
     codes, categories = _classify(values, weights, latent)
     groups = _groups(structure, p)
     slopes, gammas = _fit_groups(codes, weights, groups)
+    likelihoods = np.empty((len(groups), n, len(NODES)))
     tables = [
-        tabulate(codes[group], weights, slopes[group], gamma)
-        for group, gamma in zip(groups, gammas, strict=True)
+        tabulate(codes[group], weights, slopes[group], gamma, out)
+        for group, gamma, out in zip(groups, gammas, likelihoods, strict=True)
     ]
-    likelihoods = np.stack([likelihood for _, likelihood in tables])
     copies = int(np.clip(20_000 // weights.sum(), 2, 8))
     precision = _factor_precision(likelihoods, weights)
     nodes = draw_factors(likelihoods, precision, _stratified(rng, (3, len(groups), n), copies))
 
     drawn = np.repeat(values.T[:, :, None], copies, axis=2)
     means = np.full(categories.shape, np.nan)
-    for group, gamma, (below, _), node in zip(groups, gammas, tables, nodes, strict=True):
+    for group, gamma, below, node in zip(groups, gammas, tables, nodes, strict=True):
         factor = NODES[node]
         noise = np.exp(gamma * factor)
         for place, item in enumerate(group):
@@ -103,10 +103,10 @@ def _classify(
     Other items are cut into equally full classes, in which they inform the draws.
     """
     codes = np.full(values.T.shape, -1, np.int64)
-    categories = np.full((len(codes), MOST_CATEGORIES), np.nan)
-    for item, column in enumerate(values.T):
+    found = [np.unique(column[~np.isnan(column)]) for column in values.T]
+    categories = np.full((len(codes), max(len(found[j]) for j in np.flatnonzero(latent))), np.nan)
+    for item, (column, levels) in enumerate(zip(values.T, found, strict=True)):
         known = ~np.isnan(column)
-        levels = np.unique(column[known])
         code = np.searchsorted(levels, column[known])
         if latent[item]:
             categories[item, : len(levels)] = levels
