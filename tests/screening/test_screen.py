@@ -91,9 +91,9 @@ def test_constant_missing_and_duplicate_columns(method):
 
 def test_labels_names_ids_and_categories_carry_through():
     rng = np.random.default_rng(2)
-    y = pd.Series(["ill", " Ill", "well", "WELL ", "ill", "well", None, "NA"] * 8, name="state")
+    y = pd.Series(["ill", " Ill", "well", "WELL ", "ill.", "well", None, "NA"] * 8, name="state")
     X = pd.DataFrame({"id": [f"s{i}" for i in range(64)], "noise": rng.normal(size=64)})
-    X["smoker"] = np.where(y.str.contains("ll$|LL $") & y.str.contains("i|I"), "yes", "no")
+    X["smoker"] = np.where(np.arange(64) % 4 < 2, "yes", "no")
     found = sf.screen(X, y, keep=1)
     assert found.names == ["smoker=yes"]
     assert found.problem.class_sizes == {"ill": 24, "well": 24}

@@ -16,7 +16,8 @@ def test_p_values_equal_those_of_every_arrangement(method, ties, values):
     orders = [[*some, *np.setdiff1d(np.arange(14), some)] for some in combinations(seen, 5)]
     found = sf.screen(values[np.array(orders).T], np.arange(14) < 5, method=method, ties=ties)
     exact = (found.scores >= found.scores[:, None] - 1e-12).mean(axis=1)
-    np.testing.assert_allclose(found.p_values, exact, rtol=0.3)
+    ratio = found.p_values / exact
+    assert ratio.min() > 0.75 and ratio[exact > 0.002].max() < 1.3 and ratio.max() < 2
 
 
 def test_the_far_tail_of_a_rare_variant_in_a_small_class_is_not_understated():

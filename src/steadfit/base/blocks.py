@@ -5,9 +5,10 @@ import functools
 import os
 import threading
 from collections import deque
-from collections.abc import Callable, Generator, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, replace
+from itertools import chain, islice
 from typing import Any, TypeVar
 
 import numpy as np
@@ -60,8 +61,9 @@ class Pool:
         if self.client is not None:
             results = cluster.run(self.client, function, blocks)
         else:
-            results = _on_threads(function, blocks, self.threads)
-        with contextlib.closing(results):
+            results = on_threads(function, blocks, self.threads, 3 * self.threads)
+        blas = _single_threaded_blas if len(blocks) > 1 else contextlib.nullcontext()
+        with blas, contextlib.closing(results):
             reported = self._reporting(results, len(blocks))
             return list(reported) if combine is None else functools.reduce(combine, reported)
 
@@ -102,27 +104,26 @@ def _read_and_call(function: Callable[..., T], block: tuple) -> T:
     return function(read(*where), *beside)
 
 
-def _on_threads(
-    function: Callable[[Any], T], blocks: Sequence, threads: int
+def on_threads(
+    function: Callable[[Any], T], blocks: Iterable, threads: int, ahead: int
 ) -> Generator[T, None, None]:
-    if len(blocks) < 2:
-        yield from map(function, blocks)
+    """map(function, blocks), with up to `ahead` more blocks under way or waiting."""
+    blocks = iter(blocks)
+    first = list(islice(blocks, 2))
+    if len(first) < 2 or threads == 1:
+        yield from map(function, chain(first, blocks))
         return
-    with _single_threaded_blas:
-        if threads == 1:
-            yield from map(function, blocks)
-            return
-        executor = ThreadPoolExecutor(threads)  # one a call, so that a fork inherits no threads
-        running: deque[Future[T]] = deque()
-        try:
-            for block in blocks:
-                running.append(executor.submit(function, block))
-                if len(running) > 3 * threads:
-                    yield running.popleft().result()
-            while running:
+    executor = ThreadPoolExecutor(threads)  # one a call, so that a fork inherits no threads
+    running: deque[Future[T]] = deque()
+    try:
+        for block in chain(first, blocks):
+            running.append(executor.submit(function, block))
+            if len(running) > ahead:
                 yield running.popleft().result()
-        finally:
-            executor.shutdown(cancel_futures=True)
+        while running:
+            yield running.popleft().result()
+    finally:
+        executor.shutdown(cancel_futures=True)
 
 
 class _SingleThreadedBlas:

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from steadfit.base.errors import InputError
-from steadfit.base.names import fold
+from steadfit.base.names import fold_label
 
 MISSING_TEXT = ("", ".", "NA", "N/A", "n/a", "NaN", "nan", "#N/A", "NULL", "null")
 
@@ -67,7 +67,7 @@ def as_numbers(column: pd.Series) -> np.ndarray:
 def as_labels(column: pd.Series) -> tuple[np.ndarray, list[Any]]:
     """Codes (−1 where missing) and the sorted distinct labels.
 
-    Labels that differ only in spaces or letter case are one label, in its commonest spelling.
+    Labels that differ only in spaces, letter case or a last full stop are one, as most often spelt.
     """
     if column.dtype.kind in "biuf":
         codes, numbers = pd.factorize(column, sort=True)
@@ -76,8 +76,10 @@ def as_labels(column: pd.Series) -> tuple[np.ndarray, list[Any]]:
     uses = np.bincount(codes[codes >= 0], minlength=len(spellings))
     chosen: dict[str, Any] = {}
     for spelling in spellings[np.argsort(-uses, kind="stable")]:
-        chosen.setdefault(fold(spelling), spelling.strip() if type(spelling) is str else spelling)
+        chosen.setdefault(
+            fold_label(spelling), spelling.strip() if type(spelling) is str else spelling
+        )
     textual = any(isinstance(label, str) for label in chosen.values())
     labels = sorted(chosen.values(), key=str if textual else None)
-    place = {fold(label): code for code, label in enumerate(labels)}
-    return np.array([*(place[fold(each)] for each in spellings), -1])[codes], labels
+    place = {fold_label(label): code for code, label in enumerate(labels)}
+    return np.array([*(place[fold_label(each)] for each in spellings), -1])[codes], labels

@@ -10,7 +10,7 @@ import pandas as pd
 from steadfit.base.columns import as_labels, as_numbers, is_missing, parse_numbers, row_label
 from steadfit.base.errors import InputError, listing
 from steadfit.base.matrix import Matrix, is_sparse, take_columns
-from steadfit.base.names import find_columns, fold, looks_like_id
+from steadfit.base.names import find_columns, fold_label, looks_like_id
 
 MOST_CATEGORIES = 1000
 
@@ -197,7 +197,7 @@ def _is_identifier(column: pd.Series) -> bool:
         return False
     numbers, is_text = parse_numbers(column)
     if is_text.mean() > 0.5 and np.isnan(numbers).all():
-        return True
+        return len(as_labels(column)[1]) == is_text.sum()
     return looks_like_id(column.name) and bool(np.all((numbers == np.round(numbers)) | is_text))
 
 
@@ -229,8 +229,8 @@ def _indicator_names(name: str, levels: tuple[str, ...]) -> list[str]:
 
 def _indicators(column: pd.Series, name: str, levels: tuple[str, ...]) -> dict[str, np.ndarray]:
     codes, labels = as_labels(column)
-    known = {fold(level): code for code, level in enumerate(levels)}
-    codes = np.array([*(known.get(fold(label), -1) for label in labels), -1])[codes]
+    known = {fold_label(level): code for code, level in enumerate(levels)}
+    codes = np.array([*(known.get(fold_label(label), -1) for label in labels), -1])[codes]
     missing = is_missing(column)
     if (unknown := (codes < 0) & ~missing).any():
         row = int(unknown.argmax())

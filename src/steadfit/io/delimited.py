@@ -1,19 +1,16 @@
 """A table of delimited text, read a block of lines at a time."""
 
 import functools
-from collections import deque
 from collections.abc import Callable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, replace
-from itertools import chain, islice
 from typing import TypeVar
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from steadfit.base.blocks import Pool
+from steadfit.base.blocks import Pool, on_threads
 from steadfit.base.errors import InputError
 from steadfit.io import limits
 from steadfit.io.cells import Cells, Splitter
@@ -115,7 +112,10 @@ class TextTable:
         """function(cells) for each block of about `size` characters, in order."""
         with self._open() as stream:
             blocks = self._blocks(stream, size)
-            yield from _ahead(lambda block: function(self._splitter.split(*block)), blocks)
+            threads = min(Pool().threads, 4)  # more would wait for the file
+            yield from on_threads(
+                lambda block: function(self._splitter.split(*block)), blocks, threads, threads
+            )
 
     def _blocks(self, stream: TextStream, size: int) -> Iterator[tuple[str, int]]:
         first = self.layout.body
@@ -244,20 +244,3 @@ def _finish(stream: TextStream, text: str) -> str:
         quotes, added = quotes + line.count('"'), added + len(line)
     text = "".join(parts)
     return text if not text or text.endswith("\n") else text + "\n"
-
-
-def _ahead(function: Callable[..., T], items: Iterator) -> Iterator[T]:
-    """map(function, items), with the next few under way on threads."""
-    first = list(islice(items, 2))
-    if len(first) < 2:
-        yield from map(function, first)
-        return
-    threads = min(Pool().threads, 4)
-    running: deque[Future[T]] = deque()
-    with ThreadPoolExecutor(threads) as executor:
-        for item in chain(first, items):
-            running.append(executor.submit(function, item))
-            if len(running) > threads:
-                yield running.popleft().result()
-        while running:
-            yield running.popleft().result()

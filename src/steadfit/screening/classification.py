@@ -94,9 +94,9 @@ class Classification(Result):
 
     def methods(self) -> str:
         return (
-            f"{self.screening.methods()} The top features, clipped at their {100 * CLIPPED:g}th and "
-            f"{100 - 100 * CLIPPED:g}th percentiles and standardised, entered a linear discriminant "
-            "whose pooled covariance was shrunk toward the identity. The number of features "
+            f"{self.screening.methods()} The top features, winsorised by {CLIPPED:.1%} in each "
+            "tail and standardised, entered a linear discriminant whose pooled covariance was "
+            "shrunk toward the identity. The number of features "
             f"({len(self.selected)}) and the shrinkage ({self.model.shrinkage:g}) minimised the "
             f"Brier score in {INNER_FOLDS}-fold cross-validation. Accuracy is from "
             f"{self.settings['folds']} stratified outer folds; screening, scaling and tuning were "

@@ -132,15 +132,15 @@ class Screening(Result):
             )
         if kind == "rerank":
             sentences.append(
-                "Features were ordered by their best rank in the marginal ranking, a ranking of "
-                f"absolute normal scores, and up to {ROUNDS} conditional rankings, the k-th of "
-                "which scored residuals of normal scores on the top k of the one before. Outside "
-                "the marginal ranking, only scores above a null threshold counted."
+                "Features were chosen by their best rank in a marginal ranking, for level or for "
+                f"spread, and in up to {ROUNDS} conditional rankings, the k-th of which scored "
+                "residuals of normal scores on the top k of the one before. Spread and "
+                "conditional scores counted only above a null threshold."
             )
         rule = f"with q ≤ {settings['fdr']:g}" if "fdr" in settings else "ranked highest"
         sentences.append(
-            f"We kept the {counted(len(self.selected), 'feature')} {rule}. P-values of the marginal "
-            "scores are by permutation given each feature's ties, with an approximation in the far "
-            "tail, and q-values are Benjamini and Hochberg's."
+            f"We kept the {counted(len(self.selected), 'feature')} {rule}. P-values of the "
+            "marginal scores are by permutation given each feature's ties, with an approximation "
+            "in the far tail, and q-values are Benjamini and Hochberg's."
         )
         return " ".join(sentences)

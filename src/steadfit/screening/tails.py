@@ -61,7 +61,7 @@ def tail_ratio(
 
 
 def _leading_term(weights: np.ndarray, F: np.ndarray) -> tuple[float, np.ndarray]:
-    """The top eigenvalue of √w_a (min(F_a, F_b) − F_a F_b) √w_b, and each boundary's share of it."""
+    """The top eigenvalue of √w_a (min(F_a, F_b) − F_a F_b) √w_b, and each boundary's share."""
     root, vector = np.sqrt(weights), np.full(len(F), len(F) ** -0.5)
     for _ in range(8):
         below, above = np.cumsum(F * root * vector), np.cumsum((1 - F) * root * vector)

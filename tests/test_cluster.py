@@ -1,0 +1,99 @@
+"""The same answers from two real worker processes on loopback."""
+
+import json
+import os
+import signal
+import socket
+import time
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import steadfit as sf
+from steadfit.base.blocks import Pool
+from steadfit.base.cluster import connect
+from steadfit.examples import survey, wide
+
+distributed = pytest.importorskip("distributed")
+
+
+@pytest.fixture(scope="module")
+def client():
+    options = {"threads_per_worker": 1, "host": "127.0.0.1", "dashboard_address": None}
+    with distributed.LocalCluster(2, **options) as cluster, cluster.get_client() as client:
+        yield client
+
+
+@pytest.fixture(scope="module")
+def design():
+    return wide.hidden_variable(100, 8000)[:2]
+
+
+@pytest.mark.parametrize("storage", ["array", "file", "dask", "persisted"])
+def test_screening(client, design, storage, tmp_path):
+    import dask.array
+
+    X, y = design
+    np.save(tmp_path / "X.npy", X)
+    chunked = dask.array.from_array(X, (50, 3000))
+    matrix, options = {
+        "array": lambda: (X, {"client": client}),
+        "file": lambda: (np.load(tmp_path / "X.npy", "r"), {"client": client}),
+        "dask": lambda: (chunked, {}),
+        "persisted": lambda: (chunked.persist(), {}),
+    }[storage]()
+    local, remote = sf.screen(X, y), sf.screen(matrix, y, **options)
+    pd.testing.assert_frame_equal(remote.tables()["ranking"], local.tables()["ranking"])
+
+
+def test_tall_ridge_from_zarr(client, tmp_path):
+    import zarr
+
+    X = np.random.default_rng(0).normal(size=(200_000, 12))
+    y = X[:, 1:].sum(axis=1) + 30 * X[::-1, 0]
+    stored = zarr.create_array(tmp_path / "X.zarr", data=X, chunks=(50_000, 12))
+    local, remote = sf.ridge(X, y), sf.ridge(stored, y, client=client)
+    np.testing.assert_allclose([remote.alpha, *remote.coef], [local.alpha, *local.coef], rtol=1e-9)
+
+
+def test_bootstrap_and_permutations(client):
+    options = {"data": survey.survey(), "bootstrap": 600, "group": "plan"}
+    remote = sf.path_model(survey.MODEL, client=client, **options).tables()
+    for name, table in sf.path_model(survey.MODEL, **options).tables().items():
+        pd.testing.assert_frame_equal(remote[name], table)
+
+
+def test_the_command_takes_a_scheduler(client, steadfit, tmp_path):
+    wide.expression_study(60, 300).to_csv(tmp_path / "genes.csv", index=False)
+    run = ("screen", tmp_path / "genes.csv", "--target", "diagnosis", "--json")
+    remote = steadfit(*run, "--scheduler", client.scheduler.address)
+    assert json.loads(remote.out) == json.loads(steadfit(*run).out)
+
+
+def test_short_blocks_are_gathered_into_long_tasks(client):
+    def task_of(_):
+        time.sleep(0.01)
+        return distributed.get_worker().get_current_task()
+
+    assert len(set(Pool(client=client).map(task_of, range(100)))) < 20
+
+
+def test_a_worker_killed_part_way_changes_nothing(client, design):
+    victims = list(client.run(os.getpid).values())[:1]
+
+    def kill_one(done, total):
+        if victims and done > total / 4:
+            os.kill(victims.pop(), signal.SIGKILL)
+
+    found = sf.screen(*design, client=client, progress=kill_one)
+    assert not victims
+    np.testing.assert_array_equal(found.selected, sf.screen(*design).selected)
+
+
+def test_an_unreachable_scheduler_is_named():
+    with socket.socket() as unused:  # bound by this test and never listening
+        unused.bind(("127.0.0.1", 0))
+        address = f"tcp://127.0.0.1:{unused.getsockname()[1]}"
+        with pytest.raises(sf.InputError, match="No Dask scheduler"), connect(address, 0.5):
+            pass
