@@ -26,7 +26,7 @@ Y ~ M + X
 
 
 def chain(n, seed):
-    """Normal factors with loadings 0.8. U is unrelated to everything else."""
+    """Normal factors with loadings 0.8. U, the z and the group are unrelated to the rest."""
     rng = stream(seed)
     x, u, e, f = rng.standard_normal((4, n))
     m = 0.5 * x + 0.87 * e
@@ -36,7 +36,10 @@ def chain(n, seed):
         for name, factor in factors.items()
         for j in (1, 2, 3)
     }
-    return pd.DataFrame(items | {"group": rng.random(n) < 0.4})
+    group = rng.random(n) < 0.4
+    return pd.DataFrame(
+        items | {f"z{j}": rng.standard_normal(n) for j in (1, 2, 3)} | {"group": group}
+    )
 
 
 def fits(model, draw, samples, **options):
@@ -69,9 +72,23 @@ def least_squares(share):
                 if table in truth:
                     label = f"Least squares, {name}, {interval}: {table.replace('_', ' ')} covered"
                     row(label, [covers(each[table], truth[table]) for each in found])
-            if name == "chain":
-                rejected = [each["paths"]["significant"][1] for each in found]
-                row(f"Least squares, chain, {interval}: a zero path is significant", rejected)
+
+
+def zero_paths(share):
+    """The hard case: weights that only an unrelated neighbour determines."""
+    designs = {
+        "mode A": "U =~ u1 + u2 + u3; Y =~ y1 + y2 + y3; Y ~ U",
+        "mode B": "U <~ u1 + u2 + u3; Y =~ y1 + y2 + y3; Y ~ U",
+        "mode B, unrelated items": "U <~ u1 + z1 + z2 + z3; Y =~ y1 + y2 + y3; Y ~ U",
+    }
+    for name, model in designs.items():
+        found = fits(model, chain, int(600 * share), bootstrap=199)
+        row(
+            f"Least squares, {name}: a zero path is significant",
+            [f.paths["significant"] for f in found],
+        )
+    found = fits(designs["mode B"], chain, int(150 * share), tau=0.5, bootstrap=199)
+    row("τ = 0.5, mode B: a zero path is significant", [f.paths["significant"] for f in found])
 
 
 def quantiles(name, model, draw, samples):
@@ -125,7 +142,7 @@ def independence(share):
 
 
 def groups(share):
-    found = fits(CHAIN_MODEL, chain, int(300 * share), group="group", permutations=200)
+    found = fits(CHAIN_MODEL, chain, int(1000 * share), group="group", permutations=200)
     tables = [fit.tables() for fit in found]
     row("Equal groups: a path differs", [t["group_differences"]["significant"] for t in tables])
     row("Equal groups: MICOM fails", [t["invariance"]["invariance"] == "none" for t in tables])
@@ -133,6 +150,7 @@ def groups(share):
 
 STUDIES = (
     least_squares,
+    zero_paths,
     quantile_chain,
     quantile_second_order,
     quantile_ratings,

@@ -18,7 +18,12 @@ SIZES = {"QUAL": 8, "PERF": 5, "CSOR": 5, "ATTR": 3, "COMP": 3, "LIKE": 3, "CUSA
 BLOCKS = {name: [f"{name.lower()}_{j + 1}" for j in range(k)] for name, k in SIZES.items()}
 BLOCKS["CUSA"] = ["cusa"]
 DRIVERS = ["QUAL", "PERF", "CSOR", "ATTR"]
-CAUSES = {"COMP": DRIVERS, "LIKE": DRIVERS, "CUSA": ["COMP", "LIKE"], "CUSL": ["COMP", "LIKE", "CUSA"]}
+CAUSES = {
+    "COMP": DRIVERS,
+    "LIKE": DRIVERS,
+    "CUSA": ["COMP", "LIKE"],
+    "CUSL": ["COMP", "LIKE", "CUSA"],
+}
 MODEL = "\n".join(
     [f"{k} {'<~' if k in DRIVERS else '=~'} {' + '.join(items)}" for k, items in BLOCKS.items()]
     + [f"{target} ~ {' + '.join(sources)}" for target, sources in CAUSES.items()]
@@ -32,9 +37,13 @@ def simulated(n):
     shared = rng.normal(size=n)
     for items in BLOCKS.values():
         factor = 0.8 * shared + 0.6 * rng.normal(size=n)
-        columns |= {item: np.clip(np.round(4.5 + factor + rng.normal(size=n)), 1, 7) for item in items}
+        columns |= {
+            item: np.clip(np.round(4.5 + factor + rng.normal(size=n)), 1, 7) for item in items
+        }
     table = pd.DataFrame(columns)
-    return table.mask(rng.random(table.shape) < 0.001, -99).assign(servicetype=rng.integers(1, 3, n))
+    return table.mask(rng.random(table.shape) < 0.001, -99).assign(
+        servicetype=rng.integers(1, 3, n)
+    )
 
 
 def ours(data, **options):
@@ -58,7 +67,9 @@ def in_our_order(model, coefficients):
 
 
 def same_paths(paths, model):
-    np.testing.assert_allclose(paths["estimate"], in_our_order(model, model.path_coef.values), atol=1e-6)
+    np.testing.assert_allclose(
+        paths["estimate"], in_our_order(model, model.path_coef.values), atol=1e-6
+    )
 
 
 def fit_job(name, data, target=None):
@@ -93,7 +104,9 @@ def bootstrap_job(name, data, target=None, peer_resamples=PEER_RESAMPLES):
 def jobs(scratch):
     data = pd.read_csv(TEXTBOOK) if TEXTBOOK.exists() else simulated(344)
     yield fit_job("Least-squares path model, no bootstrap", data, target=2)
-    yield bootstrap_job("Least-squares path model, 5,000 resamples, all statistics", data, target=100)
+    yield bootstrap_job(
+        "Least-squares path model, 5,000 resamples, all statistics", data, target=100
+    )
 
 
 def breadth(scratch):
@@ -112,7 +125,9 @@ def _at_size(scratch, n):
         "1,000 resamples, robust": lambda: ours(data, bootstrap=1000, robust=True).paths,
         "1,000 resamples, moderation": lambda: sf.path_model(survey.MODEL, answers, bootstrap=1000),
         "1,000 resamples, second order": lambda: sf.path_model(second, measured, bootstrap=1000),
-        "100 resamples, 3 levels": lambda: sf.path_model(second, measured, tau=[0.25, 0.5, 0.75], bootstrap=100, permutations=25),
+        "100 resamples, 3 levels": lambda: sf.path_model(
+            second, measured, tau=[0.25, 0.5, 0.75], bootstrap=100, permutations=25
+        ),
         "ratings, 3 levels": lambda: sf.path_model(survey.MODEL, answers, tau=[0.25, 0.5, 0.75]),
         "groups": lambda: ours(data, group="servicetype"),
         "PLSpredict": lambda: ours(data, folds=10),
@@ -126,4 +141,6 @@ def _at_size(scratch, n):
     table, model = scratch / f"reputation{n}.csv", scratch / "reputation.txt"
     data.to_csv(table, index=False)
     model.write_text(MODEL)
-    yield Job(f"steadfit paths, n = {n:,}", command("paths", table, "--model", model, "--missing", "-99"))
+    yield Job(
+        f"steadfit paths, n = {n:,}", command("paths", table, "--model", model, "--missing", "-99")
+    )

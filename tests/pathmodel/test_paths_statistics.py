@@ -334,3 +334,25 @@ def test_a_band_holds_new_curves_at_its_level():
     band = intervals.band(curves[:2000], 0.95)
     inside = (band["band_lower"] <= curves[2000:]) & (curves[2000:] <= band["band_upper"])
     assert inside.all(axis=1).mean() == pytest.approx(0.95, abs=0.012)
+
+
+def test_a_formative_whole_with_no_path_does_not_depend_on_how_blocks_are_keyed():
+    data, model = second_order(200), BLOCKS + "G <~ A + B + C + D"
+    plain = sf.path_model(model, data).paths["estimate"]
+    turned = sf.path_model(model, data.assign(b1=-data.b1, b2=-data.b2, b3=-data.b3))
+    assert turned.paths["estimate"].to_numpy() == pytest.approx(plain * [1, -1, 1, 1], abs=1e-5)
+
+
+def test_a_formative_block_of_noise_is_seldom_significant():
+    model, rejected = "F <~ x0 + x1 + x2 + x3; x4 ~ F", 0
+    for seed in range(60):
+        fit = sf.path_model(model, stream(seed).normal(size=(100, 5)), bootstrap=99)
+        rejected += fit.paths["significant"].item()
+    assert rejected <= 7
+
+
+@pytest.mark.parametrize("tau", [None, 0.5])
+def test_a_real_contrast_between_items_keeps_its_sign_in_resamples(tau):
+    data = second_order(200).assign(y=lambda d: d.a1 - d.a2 + d.b1 - d.b2)
+    fit = sf.path_model("F <~ a1 + a2; y ~ F", data, tau=tau, bootstrap=99)
+    assert (fit.inference.paths * fit.paths["estimate"].item() > 0).all()

@@ -1,5 +1,6 @@
 """`path_model`: checks its input once, and runs each analysis that was asked for."""
 
+import re
 import warnings
 from collections.abc import Iterator, Sequence
 from dataclasses import fields, replace
@@ -90,8 +91,11 @@ def path_model(
     given = dict(locals())
     options = check_options(**{each.name: given[each.name] for each in fields(Options)})
     pool = Pool(n_jobs, client, progress)
-    if not isinstance(model, str):
-        raise InputError("The first argument is the model's text, and the second is the data.")
+    if not isinstance(model, str) or re.fullmatch(r"[^~\n]+\.[A-Za-z]{1,6}", model):
+        raise InputError(
+            "The first argument is the model's text, and the second is the data. For a model in a "
+            "file, pass Path(name).read_text()."
+        )
     table = as_table(data)
     structure = read_model(model, table.columns)
     values = item_values(table, structure.items, options.missing_codes)

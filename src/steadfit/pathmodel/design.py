@@ -103,6 +103,16 @@ class Design:
         return np.array([each.mode == "B" for each in self.model.constructs.values()])
 
     @cached_property
+    def regressed(self) -> np.ndarray:
+        """Which blocks get regression weights: mode B, except repeated indicators with no path.
+
+        Those reproduce any sum of their components exactly, so every start would be a solution.
+        """
+        linked = {k for edge in self.written_edges for k in edge}
+        closed = [k for k in self.wholes if k not in linked]
+        return self.mode_b & ~np.isin(np.arange(len(self.mode_b)), closed)
+
+    @cached_property
     def corrected(self) -> np.ndarray:
         return np.array([name in self.factors for name in self.constructs])
 
@@ -166,7 +176,7 @@ class Design:
         structure = Structure(
             blocks=tuple(tuple(self.blocks[k]) for k in members),
             paths=paths,
-            mode_b=tuple(bool(self.mode_b[k]) for k in members),
+            mode_b=tuple(bool(self.regressed[k]) for k in members),
             components=tuple(tuple(place[j] for j in self.parts[k] if j in place) for k in members),
             ridge=tuple(ridge.get(k, 0.0) for k in members) if ridge else (),
         )

@@ -8,7 +8,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from steadfit.pathmodel import assessment, engine
+from steadfit.pathmodel import assessment, engine, orientation
 from steadfit.pathmodel.design import Design
 from steadfit.pathmodel.moments import Moments, Rows, moments
 from steadfit.pathmodel.options import Options
@@ -179,7 +179,11 @@ class LeastSquaresFitter(Fitter):
             none = np.full((self.values.shape[1], 0), np.nan)
             estimates, outliers = self.from_moments(whole), None
             scale = engine.ItemScale(whole.mean[0], whole.sd[0], none, none)
-        return Fit(self.oriented_as(estimates.weights[0, 0]), estimates, scale, outliers)
+        R, start = estimates.correlation[0, 0], {}
+        for s, W in self.oriented_as(estimates.weights[0, 0]).start.items():
+            structure, own = self.design.stages[s].structure, R[: len(W), : len(W)]
+            start[s] = orientation.anchors(own, W, structure, len(self.values))
+        return Fit(replace(self, start=start), estimates, scale, outliers)
 
     def oriented_as(self, weights: np.ndarray) -> Self:
         """This fitter, starting from these weights and with scores that point the same way."""
@@ -245,11 +249,11 @@ class QuantileFitter(Fitter):
 
     def fit(self, counts: np.ndarray, generators: Generators) -> Estimates:
         samples = map(self._prepare, counts, generators)
-        return Estimates.joined([self._from_sample(sample, assess=False)[0] for sample in samples])
+        return Estimates.joined([self._from_sample(sample, full=False)[0] for sample in samples])
 
     def fit_all(self, generator: np.random.Generator) -> Fit:
         sample = self._prepare(self._once[0], generator)
-        estimates, runs = self._from_sample(sample, assess=True)
+        estimates, runs = self._from_sample(sample, full=True)
         correlation = np.full((len(self.options.tau), len(self.design.entries[0])), np.nan)
         for t in np.flatnonzero(np.isfinite(estimates.paths[0]).all(axis=-1)):
             V = sample.values @ _expansion(self.design, estimates.weights[0, t])
@@ -261,7 +265,8 @@ class QuantileFitter(Fitter):
         outliers = sample.outliers if self.options.robust else None
         return Fit(replace(self, start=runs), estimates, sample.scale, outliers, correlation)
 
-    def _from_sample(self, sample: engine.Sample, assess: bool) -> tuple[Estimates, dict[Any, Any]]:
+    def _from_sample(self, sample: engine.Sample, full: bool) -> tuple[Estimates, dict[Any, Any]]:
+        """The estimates and the engine's runs. Only the `full` sample's are assessed."""
         design, taus = self.design, self.options.tau
         weights, loadings, communality = np.zeros((3, len(taus), *design.membership.shape))
         K = len(design.constructs)
@@ -272,16 +277,20 @@ class QuantileFitter(Fitter):
 
         def run(key: Any, rows: engine.Sample, stage: int, levels: slice) -> None:
             members, size = design.stages[stage].members, rows.values.shape[1]
+            structure = design.stages[stage].structure
             fit = runs[key] = engine.fit_quantiles(
                 rows,
-                design.stages[stage].structure,
+                structure,
                 taus[levels],
                 smoothing=None if self.options.smoothing == "auto" else self.options.smoothing,
                 median_outer=self.options.median_outer,
                 start=self.start.get(key),
-                assess=assess,
+                assess=full,
                 **self._controls,
             )
+            if full:
+                anchors = orientation.anchors(rows.correlation, fit.anchors, structure, rows.size)
+                runs[key] = replace(fit, anchors=anchors)
             weights[levels, :size, members] = fit.weights
             loadings[levels, :size, members] = fit.loadings
             communality[levels, :size, members] = fit.communality

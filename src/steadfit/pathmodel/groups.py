@@ -38,7 +38,7 @@ class Comparison:
 def rows_needed(design: Design) -> int:
     """The size of the smallest group that is refitted: twice the widest regression, or 20."""
     widths = [len(sources) for _, sources in design.equations.values()]
-    widths += [len(block) for block, b in zip(design.blocks, design.mode_b, strict=True) if b]
+    widths += [len(block) for block, b in zip(design.blocks, design.regressed, strict=True) if b]
     return max(FEWEST_TO_REFIT, 2 * max(widths))
 
 

@@ -19,7 +19,7 @@ def penalised(fitter: Fitter) -> Fitter:
     equation on those scores, and for a block in predicting its neighbours' weighted sum.
     """
     design, ridge = fitter.design, fitter.options.ridge
-    blocks = [k for k, block in enumerate(design.blocks) if design.mode_b[k] and len(block) > 1]
+    blocks = [k for k, block in enumerate(design.blocks) if design.regressed[k] and len(block) > 1]
     targets = [k for k, (_, sources) in design.equations.items() if len(sources) > 1]
 
     def having(on_blocks: dict[int, float], on_equations: dict[int, float]) -> Fitter:

@@ -25,7 +25,7 @@ def failure(fit: Fit) -> InputError:
             "are set aside. Remove it, or fit with --no-robust (robust=False)."
         )
     R = moments(Rows.of(values), fit.trusted[None]).correlation[0]
-    for k in np.flatnonzero(design.mode_b):
+    for k in np.flatnonzero(design.regressed):
         block = design.item_blocks[k]
         if dependent := _dependent(submatrix(R, block), [design.items[j] for j in block]):
             return InputError(
@@ -82,6 +82,11 @@ def notes(fit: Fit, inference: Inference | None) -> Iterator[str]:
     if options.tau and estimates.cycle.any():
         where = _levels(fit, estimates.cycle[0] > 0)
         yield f"The iteration entered a cycle{where}. The weights are averages over that cycle."
+    if closed := [design.constructs[k] for k in np.flatnonzero(design.mode_b & ~design.regressed)]:
+        yield (
+            f"No path leads from {listing(closed)}, so nothing determines mode B weights. Its "
+            "repeated indicators are weighted in mode A."
+        )
     if options.tau and fit.rated:
         named = listing(fit.rated, 3)
         yield f"Treated as rating scales, each answer an interval on a latent scale: {named}."
@@ -117,7 +122,7 @@ def _bootstrap_notes(fit: Fit, inference: Inference) -> Iterator[str]:
             "They are kept, since dropping them would narrow the intervals."
         )
     if 2 / (options.bootstrap - failed + 1) >= round(1 - options.confidence, 12):
-        yield "There are too few resamples for any effect to be significant. Use 1,000 or more."
+        yield "There are too few resamples for intervals at this level. Use 1,000 or more."
 
 
 def _levels(fit: Fit, which: np.ndarray) -> str:

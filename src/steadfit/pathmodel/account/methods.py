@@ -28,7 +28,7 @@ def _estimation(fit: Fit) -> Iterator[str]:
         f"{options.scheme} weighting scheme and a tolerance of {options.tol:g} "
         f"(steadfit {VERSION})."
     )
-    formative = [name for name, b in zip(design.constructs, design.mode_b, strict=True) if b]
+    formative = [name for name, b in zip(design.constructs, design.regressed, strict=True) if b]
     rest = ", and mode A for the rest" if len(formative) < len(design.constructs) else ""
     yield (
         f"Mode B was used for {joined(formative, 99)}{rest}."
