@@ -26,8 +26,9 @@ def breadth(scratch):
 
     for columns in (2_000, 20_000, 200_000):
         random = np.random.default_rng(0)
-        screened = sf.screen(random.normal(size=(100, columns)), np.arange(100) % 2)
-        name = f"Screening of {columns:,} columns"
+        X, y = random.normal(size=(100, columns)), np.arange(100) % 2
+        screened = sf.screen(X, y, method="ad-sis", keep=columns)
+        name = f"Ranking of {columns:,} features"
         yield _report(f"{name} as .html", screened, scratch / "a.html")
         yield from _beside_pandas(name, screened, scratch)
 

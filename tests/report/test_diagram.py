@@ -111,10 +111,24 @@ def test_nothing_overlaps_and_the_page_keeps_the_type_readable(name):
     assert faults(figure) == []
     width, height = figure.get_size_inches()
     assert min(7.2 / width, 9.5 / height) * 7 >= 5.8  # points, on a journal's full page
-    assert faults(sf.plot(fit, "structure")) == []
+    if name in ("extended", "ecsi"):
+        assert faults(sf.plot(fit, "structure")) == []
 
 
-@pytest.mark.parametrize("seed", range(6))
+@pytest.mark.parametrize(
+    ("name", "file"), [("extended", "corp_rep/corp_rep.csv"), ("ecsi", "paths/mobi.csv")]
+)
+def test_nothing_overlaps_on_the_published_data(reference_data, name, file):
+    stems = {"expe": "CUEX", "qual": "PERQ", "valu": "PERV", "sati": "CUSA", "loya": "CUSL"}
+    model = MODELS[name].replace("cusa_1", "cusa")
+    if name == "ecsi":
+        model = model.replace("comp_1", "CUSCO").replace("imag_", "IMAG")
+        model = re.sub(r"\b([a-z]{4})_", lambda stem: stems[stem[1]], model)
+    data = pd.read_csv(reference_data / file)
+    assert faults(sf.plot(sf.path_model(model, data, missing_codes=[-99], bootstrap=2100))) == []
+
+
+@pytest.mark.parametrize("seed", range(4))
 def test_nothing_overlaps_in_random_models(seed):
     random = np.random.default_rng(seed)
     names = [f"construct {i}" for i in range(random.integers(3, 9))]

@@ -91,7 +91,7 @@ def test_a_table_past_excels_limits_goes_on_in_more_sheets(result_of, tmp_path, 
     monkeypatch.setattr(excel, "SHEET_COLUMNS", 2)
     table = pd.DataFrame(np.arange(27).reshape(9, 3), columns=list("abc"))
     path = written(result_of(**{"a_name_longer_than_a_sheet_may_have": table}), tmp_path, "a.xlsx")
-    *sheets, _ = pd.read_excel(path, sheet_name=None, engine="calamine").values()
+    *sheets, _ = pd.read_excel(path, sheet_name=None, engine="openpyxl").values()
     halves = [pd.concat(half, ignore_index=True) for half in (sheets[:3], sheets[3:])]
     pd.testing.assert_frame_equal(pd.concat(halves, axis=1), table)
 
@@ -137,6 +137,8 @@ def test_a_files_name_can_ask_for_another_table(result_of, tmp_path):
     result = result_of(main=ESTIMATES, more=pd.DataFrame({"b": [1]}))
     for name, first in {"a.more.csv": "b", "more.csv": "term", "a.v2.csv": "term"}.items():
         assert pd.read_csv(written(result, tmp_path, name)).columns[0] == first
+    with pytest.raises(sf.InputError, match=r"a\.more\.csv"):
+        sf.write_report(result, tmp_path / "a.mores.csv")
     with zipfile.ZipFile(written(result, tmp_path, "all.zip")) as bundle:
         assert bundle.namelist() == ["tables/main.csv", "tables/more.csv", "about.txt"]
 

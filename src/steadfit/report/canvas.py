@@ -9,7 +9,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 import matplotlib as mpl
-from matplotlib import ticker
+from matplotlib import rcsetup, ticker
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.text import Text
@@ -33,7 +33,7 @@ _SETTINGS: dict[Any, Any] = {
     "font.size": 9,
     "text.parse_math": False,
     "text.color": INK,
-    "axes.prop_cycle": mpl.rcsetup.cycler(color=PALETTE),
+    "axes.prop_cycle": rcsetup.cycler(color=PALETTE),
     "axes.edgecolor": "#6b7280",
     "axes.labelcolor": INK,
     "axes.linewidth": 0.7,

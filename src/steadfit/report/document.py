@@ -74,14 +74,14 @@ def setting_rows(result: Result) -> list[tuple[str, str]]:
 
 
 def _setting(value: Any) -> str:
+    def inner(each: Any) -> str:
+        return f"[{_setting(each)}]" if isinstance(each, list | tuple | dict) else _setting(each)
+
     if isinstance(value, dict):
-        value = [f"{key}: {_setting(each)}" for key, each in value.items()]
+        value = [f"{key}: {inner(each)}" for key, each in value.items()]
     if isinstance(value, list | tuple):
         more = [f"… ({len(value):,} in all, listed in the .json)"] * (len(value) > MOST_LISTED)
-        shown = [
-            f"[{_setting(each)}]" if isinstance(each, list | tuple) else _setting(each)
-            for each in value[:MOST_LISTED]
-        ]
+        shown = list(map(inner, value[:MOST_LISTED]))
         return ", ".join(shown + more) or "none"
     if value is None or isinstance(value, bool):
         return {None: "none", True: "yes", False: "no"}[value]

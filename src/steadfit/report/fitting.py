@@ -1,5 +1,6 @@
 """Fitting a table to a page: wrap its text, then use smaller type, then continue it in parts."""
 
+import re
 import unicodedata
 from dataclasses import dataclass
 
@@ -38,6 +39,16 @@ def parts(table: Table, page: float) -> list[Part]:
     ]
 
 
+def header_lines(header: str, ems: float) -> list[str]:
+    """A header too wide for its column, broken after underscores, where Word would not break it."""
+    lines = [""]
+    for piece in re.split("(?<=_)", header):
+        if lines[-1] and _widest([lines[-1] + piece]) > ems - PADDING + 1e-6:
+            lines.append("")
+        lines[-1] += piece
+    return lines
+
+
 def _split(columns: list[Column], widths: list[float], page: float) -> list[list[int]]:
     """Each part repeats the columns that name the rows."""
     keys = [place for place, column in enumerate(columns) if column.key]
@@ -66,7 +77,9 @@ def _part(columns: list[Column], least: list[float], page: float, size: float) -
 
 def _least_width(column: Column) -> float:
     cells = _widest(column.cells)
-    words = " ".join([column.header, *column.cells]).split()
+    header = column.header
+    pieces = re.split("(?<=_)", header) if _widest([header]) > WIDEST_WORD else [header]
+    words = " ".join([*pieces, *column.cells]).split()
     unbroken = min(_widest(words), WIDEST_WORD)
     return max(unbroken, cells if column.numeric else min(cells, NARROWEST_TEXT))
 

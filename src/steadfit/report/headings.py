@@ -15,6 +15,7 @@ _PHRASES = {
     "rho_a": "ρA",
     "rho_c": "ρC",
     "fornell_larcker": "Fornell–Larcker",
+    "chi_square": "χ²",
     "hedges_g": "Hedges’ g",
     "alpha": "α",
     "tau": "τ",
@@ -28,7 +29,7 @@ _PHRASES = {
         short: short.upper()
         for short in (
             *("ad", "aic", "ave", "bic", "cv", "cvpat", "gcv", "htmt", "id", "ks", "lm", "loo"),
-            *("mae", "micom", "mse", "mv", "ols", "pls", "rmse", "sd", "se", "srmr", "vif"),
+            *("mae", "micom", "mse", "mv", "ols", "pls", "rmse", "rss", "sd", "se", "srmr", "vif"),
         )
     },
 }
@@ -43,4 +44,4 @@ def heading(name: str) -> str:
         return name
     capitalised = name if _PHRASE.match(name) else name.capitalize()
     words = _PHRASE.sub(lambda found: _PHRASES[found[0]], capitalised).replace("_", " ")
-    return re.sub(r"\b([Cc]ross|[Ll]east(?= squares .)) ", r"\1-", words)
+    return re.sub(r"\b([Cc]ross|[Pp]seudo|[Ll]east(?= squares .)) ", r"\1-", words)

@@ -100,7 +100,8 @@ def legend(owner: Axes | Figure, **options: Any) -> Legend | None:
     """
     handles: dict[str, Any] = {}
     for axes in owner.axes if isinstance(owner, Figure) else [owner]:
-        for artist in [*axes.lines, *axes.collections, *axes.patches, *axes.containers]:
+        artists: list[Any] = [*axes.lines, *axes.collections, *axes.patches, *axes.containers]
+        for artist in artists:
             if not _AUTOMATIC_LABEL.fullmatch(label := str(artist.get_label() or "")):
                 handles.setdefault(label, artist)
     if not handles:

@@ -26,6 +26,7 @@ def is_drawable(fit: "PathResult") -> bool:
 def path_diagram(fit: "PathResult", tau: float | None, *, indicators: bool = True) -> Figure:
     shapes, arrows = contents(fit, tau, indicators=indicators)
     key = [f"τ = {tau:g}, with pseudo-R²."] if tau is not None else []
+    key += [] if fit.converged else ["The fit did not converge."]
     if "significant" in fit.paths:
         used = _levels(fit)[: max(1, *(arrow.label.count("*") for arrow in arrows))]
         stars = [f"{'*' * count} p < {level:g}" for count, level in enumerate(used, 1)]

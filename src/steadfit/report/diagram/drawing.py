@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -105,9 +106,9 @@ def _item(arrow: Arrow) -> str:
     return style.short(arrow.target, 40)
 
 
-def _write(axes: Axes, at: np.ndarray, text: str, points: float, **look: object) -> None:
+def _write(axes: Axes, at: np.ndarray, text: str, points: float, **look: Any) -> None:
     """Centred on `at` by the height of its capitals, so that descenders don't shift a label."""
-    axes.text(at[0], at[1] - 0.35 * points, text, size=points, ha="center", va="baseline", **look)  # type: ignore[arg-type]
+    axes.text(at[0], at[1] - 0.35 * points, text, size=points, ha="center", va="baseline", **look)
 
 
 def _box(centre: np.ndarray, radii: Sequence[float]) -> np.ndarray:
@@ -127,8 +128,11 @@ def _draw_shapes(
             up = ((len(lines) - 1) / 2 - row) * NAME_LINE
             _write(axes, centre + np.array([0, up]), line, points)
     fills = [FILLS[shape.kind] for shape in shapes]
-    look = {"edgecolors": style.INK, "linewidths": 0.9, "zorder": 2.5, "label": "constructs"}
-    axes.add_collection(PolyCollection(outlines, facecolors=fills, **look))
+    axes.add_collection(
+        PolyCollection(
+            outlines, facecolors=fills, edgecolors=style.INK, lw=0.9, zorder=2.5, label="constructs"
+        )
+    )
     return outlines
 
 
@@ -143,8 +147,11 @@ def _draw_blocks(
             _write(axes, placed.box, _item(arrow), SMALL_POINTS)
             knee, end = placed.line[1:]
             _write(axes, 0.54 * knee + 0.46 * end + (0, 5), arrow.label, SMALL_POINTS - 0.5)
-    look = {"edgecolors": style.GREY, "linewidths": 0.6, "label": "indicators"}
-    axes.add_collection(PolyCollection(boxes, facecolors=FILLS["observed"], **look))
+    axes.add_collection(
+        PolyCollection(
+            boxes, facecolors=FILLS["observed"], edgecolors=style.GREY, lw=0.6, label="indicators"
+        )
+    )
     _draw_arrows(axes, lines, 0.55, "measures")
     return boxes + [box + np.array([0, 4]) for box in boxes]
 

@@ -52,6 +52,8 @@ def _diagrams(fit: "PathResult") -> dict[str, Chart]:
         caption = "Standardised path coefficients are on the arrows between constructs."
         if indicators:
             caption += " Arrows to indicators carry loadings, and arrows from them weights."
+        if of.higher_order == "two-stage":
+            caption += " A second-order construct's components count as its indicators."
         if "null_value" in of.paths:
             caption += (
                 " A path between a second-order construct and its component is tested against the"
@@ -191,8 +193,8 @@ def _curve(
         ("lower", "upper", 0.25, f"{level} interval"),
     ):
         if low in own:
-            look = {"color": style.BLUE, "alpha": alpha, "linewidth": 0}
-            axes.fill_between(x, own[low], own[high], label=label, **look)  # type: ignore[arg-type]
+            look: dict[str, Any] = {"color": style.BLUE, "alpha": alpha, "linewidth": 0}
+            axes.fill_between(x, own[low], own[high], label=label, **look)
     axes.plot(x, own["estimate"], "o-", color=style.BLUE, markersize=3, label="Quantile fit")
     if beside is not None:
         value = [beside["estimate"].iloc[0]] * 2
@@ -307,7 +309,7 @@ def _indicator_dots(fit: "PathResult", pairs: Sequence[Pair]) -> Figure:
     figure, axes = _dots(names, [estimates[pair] for pair in pairs], fit)
     if not formative.all() and not fit.taus:
         y = np.flatnonzero(~formative)
-        look = {"color": style.ORANGE, "linewidth": 1, "zorder": 1}
+        look: dict[str, Any] = {"color": style.ORANGE, "linewidth": 1, "zorder": 1}
         label = f"Usual threshold for a loading, {GOOD_LOADING}"
         axes.vlines(np.full(len(y), GOOD_LOADING), y - 0.5, y + 0.5, label=label, **look)
     axes.set_xlabel("Loading or weight" if mixed else "Weight" if formative.all() else "Loading")

@@ -3,6 +3,7 @@
 import io
 import math
 import tempfile
+import textwrap
 from pathlib import Path
 from typing import Any
 
@@ -18,6 +19,7 @@ from steadfit.report.document import setting_rows
 
 SHEET_ROWS, SHEET_COLUMNS, CELL_LETTERS = 1_048_575, 16_384, 32_767
 """Excel's limits, with one row kept for the header."""
+WORDS_WIDTH = 110
 
 
 def render(result: Result, name: Path) -> bytes:
@@ -31,8 +33,8 @@ def render(result: Result, name: Path) -> bytes:
                 contents.append((", ".join(sheets), result.captions.get(title, "")))
             book.add_words(
                 {
-                    result.title: [("finding", finding) for finding in result.findings()],
-                    "Notes": [("note", note) for note in result.notes],
+                    result.title: [("", finding) for finding in result.findings()],
+                    "Notes": [("", note) for note in result.notes],
                     "Methods": [("", result.methods())],
                     "Sheets": contents,
                     "To repeat this run": setting_rows(result),
@@ -95,17 +97,27 @@ class _Book:
     def add_words(self, sections: dict[str, list[tuple[str, str]]]) -> None:
         sheet, row = self.add_sheet("about"), 0
         sheet.set_column(0, 0, 24)
-        sheet.set_column(1, 1, 110)
+        sheet.set_column(1, 1, WORDS_WIDTH)
         sheet.hide_gridlines(2)
         sheet.fit_to_pages(1, 0)
         wrapped = self.look(text_wrap=True, valign="top")
-        for title, lines in sections.items():
-            if lines:
-                _write_text(sheet, row, 0, title, self.look(bold=True, font_size=13))
-                for row, (label, text) in enumerate(lines, row + 1):  # noqa: B020
-                    _write_text(sheet, row, 0, label, wrapped)
-                    _write_text(sheet, row, 1, text, wrapped)
-                row += 2
+        for title, entries in sections.items():
+            if not entries:
+                continue
+            _write_text(sheet, row, 0, title, self.look(bold=True, font_size=13))
+            for label, text in entries:
+                for place, piece in enumerate(_paragraphs(text)):
+                    row += 1
+                    # Not every spreadsheet grows a row to hold wrapped text.
+                    sheet.set_row(row, 1 + 15 * (1 + cell_len(piece) // WORDS_WIDTH))
+                    _write_text(sheet, row, 0, "" if place else label, wrapped)
+                    _write_text(sheet, row, 1, piece, wrapped)
+            row += 2
+
+
+def _paragraphs(text: str) -> list[str]:
+    """Pieces short enough for the tallest row that Excel shows."""
+    return [piece for line in text.splitlines() for piece in textwrap.wrap(line, 2000)] or [""]
 
 
 def _number_format(column: pd.Series, name: str) -> str:
@@ -127,18 +139,14 @@ def _number_format(column: pd.Series, name: str) -> str:
 
 
 def _write(sheet: Any, row: int, place: int, value: Any, look: Any) -> None:
+    """Excel has no infinity, and would round a whole number as long as an ID: those are text."""
+    largest = 1e15 if isinstance(value, int) else math.inf
     if isinstance(value, bool | np.bool_):
         sheet.write_boolean(row, place, bool(value), look)
-    elif isinstance(value, float | int | np.number) and abs(value) < _EXACT.get(
-        type(value), math.inf
-    ):
+    elif isinstance(value, float | int | np.number) and abs(float(value)) < largest:
         sheet.write_number(row, place, value, look)
     elif not pd.isna(value):
         _write_text(sheet, row, place, str(value), look)
-
-
-_EXACT: dict[type, float] = {int: 1e15}
-"""Excel rounds a whole number of more digits, such as a long ID, so that goes in as text."""
 
 
 def _write_text(sheet: Any, row: int, place: int, text: str, look: Any) -> None:

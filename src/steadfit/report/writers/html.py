@@ -14,7 +14,7 @@ from steadfit.report.plot import charts
 from steadfit.report.style import Chart
 
 PAGE_POINTS = 470
-LONGEST_WORD = 16
+LONGEST_WORD = 14
 
 
 def render(result: Result, name: Path) -> bytes:

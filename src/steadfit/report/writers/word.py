@@ -26,6 +26,7 @@ TEXT_WIDTH, TALLEST_FIGURE = Mm(166), Mm(215)
 UNBROKEN_ROWS = 25
 
 _EXPONENT = re.compile("(?<=×10)([⁻⁰¹²³⁴-⁹]+)")
+_BREAK = {"\n": '</w:t><w:br/><w:t xml:space="preserve">'}
 _STYLES = {
     # name: points, bold, space before, space after
     "Normal": (11, False, 0, 6),
@@ -124,12 +125,16 @@ def _table_xml(part: fitting.Part) -> str:
         cells = "".join(
             f'<w:tc><w:tcPr><w:tcW w:w="{width}" w:type="dxa"/>{under * header}</w:tcPr>'
             f'<w:p><w:pPr><w:pStyle w:val="TableText"/>{"<w:keepNext/>" * with_next}'
-            f"{_alignment(column.numeric, header and ' ' in text)}</w:pPr>"
+            f"{_alignment(column.numeric, header)}</w:pPr>"
             f"{_runs(text, column.numeric and not header, part.points)}</w:p></w:tc>"
             for text, width, column in zip(texts, twips, part.columns, strict=True)
         )
         return f"<w:tr><w:trPr><w:cantSplit/>{'<w:tblHeader/>' * header}</w:trPr>{cells}</w:tr>"
 
+    headers = tuple(
+        "\n".join(fitting.header_lines(column.header, share * TEXT_WIDTH.pt / part.points))
+        for column, share in zip(part.columns, part.shares, strict=True)
+    )
     *body, last = part.rows
     padding = int(Pt(part.points * fitting.PADDING / 2).twips)
     margins = "".join(f'<w:{side} w:w="{padding}" w:type="dxa"/>' for side in ("left", "right"))
@@ -141,7 +146,7 @@ def _table_xml(part: fitting.Part) -> str:
             f"<w:tblBorders>{rule('top', 10)}{rule('bottom', 10)}</w:tblBorders>",
             f'<w:tblLayout w:type="fixed"/><w:tblCellMar>{margins}</w:tblCellMar></w:tblPr>',
             f"<w:tblGrid>{grid}</w:tblGrid>",
-            row(tuple(column.header for column in part.columns), header=True, with_next=True),
+            row(headers, header=True, with_next=True),
             *(row(texts, with_next=len(body) < UNBROKEN_ROWS) for texts in body),
             row(last, with_next=False),
             "</w:tbl>",
@@ -149,11 +154,11 @@ def _table_xml(part: fitting.Part) -> str:
     )
 
 
-def _alignment(numeric: bool, wraps: bool) -> str:
+def _alignment(numeric: bool, header: bool) -> str:
     """A cell may reach into the gap beside it, for when a wider font stands in for Times."""
     if not numeric:
         return '<w:ind w:right="-120"/>'
-    return f'<w:ind w:left="{-100 if wraps else -400}"/><w:jc w:val="right"/>'
+    return f'<w:ind w:left="{-120 if header else -400}"/><w:jc w:val="right"/>'
 
 
 def _runs(text: str, number: bool, points: float) -> str:
@@ -164,7 +169,6 @@ def _runs(text: str, number: bool, points: float) -> str:
         if place % 2:
             look += '<w:vertAlign w:val="superscript"/>'
             piece = unicodedata.normalize("NFKC", piece)
-        runs.append(
-            f'<w:r><w:rPr>{look}</w:rPr><w:t xml:space="preserve">{escape(piece)}</w:t></w:r>'
-        )
+        letters = escape(piece, _BREAK)
+        runs.append(f'<w:r><w:rPr>{look}</w:rPr><w:t xml:space="preserve">{letters}</w:t></w:r>')
     return "".join(runs)
