@@ -61,3 +61,11 @@ def test_changing_x_cannot_silently_change_the_p_values():
     X[:] = X[::-1] ** 2
     with pytest.raises(sf.InputError, match="X has changed"):
         found.tables()
+
+
+def test_the_far_tail_of_a_coarse_scale_in_a_small_class_is_not_understated():
+    values = np.repeat(np.arange(7.0), [1, 12, 48, 78, 48, 12, 1])
+    rare_ends = [0, 199, 196, 197, 198]
+    x = np.r_[values[rare_ends], np.delete(values, rare_ends)]
+    this_table_alone = stats.multivariate_hypergeom.pmf([1, 3, 1, 0], [1, 12, 1, 186], 5)
+    assert sf.screen(x, np.arange(200) < 5, method="ad-sis").p_values[0] > this_table_alone

@@ -83,10 +83,11 @@ def rerank(columns: Columns, keep: int, pool: Pool) -> Selection:
         scores[chosen] = _each_given_the_rest(columns, chosen)
         leaders = enumerate(best(scores, keep))
         entries += [_Entry(rank, j, scores[j], k) for rank, j in leaders if scores[j] > least]
+    unconditional = {entry.column: entry.round for entry in entries[:keep]}
     rounds: dict[int, int] = {}
     for entry in sorted(entries, key=lambda entry: entry.rank):
         if len(rounds) < keep:
-            rounds.setdefault(entry.column, entry.round)
+            rounds.setdefault(entry.column, unconditional.get(entry.column, entry.round))
     by_score = sorted(entries, key=lambda entry: -round(entry.score, 13))
     kept = {entry.column: rounds[entry.column] for entry in by_score if entry.column in rounds}
     return marginal._replace(columns=np.array(list(kept)), rounds=np.array(list(kept.values())))

@@ -99,13 +99,13 @@ class Screening(Result):
                 "A place in the ranking is no evidence by itself."
             )
         for how, words in [
-            ("conditioning", "only given other features"),
-            ("spread", "by a difference in spread rather than in level"),
+            ("conditioning", "only because of the score given other features"),
+            ("spread", "for a difference in spread rather than in level"),
         ]:
             if names := [
                 name for name, by in zip(self.names, self.found_by, strict=True) if by == how
             ]:
-                found.append(f"Found {words}: {listing(names)}.")
+                found.append(f"Kept {words}: {listing(names)}.")
         return found
 
     def methods(self) -> str:

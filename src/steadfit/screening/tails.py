@@ -38,7 +38,7 @@ def tail_ratio(
 
     There, the index is its leading χ² term x plus the mean of the rest. A small class meeting a
     rare value makes the tail heavier, as a Poisson's is, so x gives way to Bennett's deviance
-    2h(γ√x)/γ², where h(u) = (1 + u) ln(1 + u) − u and γ is the skewness of that class's count.
+    2h(γ√x)/γ², where h(u) = (1 + u) ln(1 + u) − u and γ is the skewness of that class's sum.
     `weights` are those of the gaps after rows 1 … n − 1.
     """
     n = sizes.sum()
@@ -47,28 +47,37 @@ def tail_ratio(
     scores = np.r_[anchor, scores]
     if index == KS:
         x, df = scores**2 / (variance.max() * (1 / np.sort(sizes)[:2]).sum()), 2
-        shares = variance == variance.max()
+        skew = _skewness(np.arange(len(F)) == variance.argmax(), F)
     else:
-        leading, shares = _leading_term(weights, F)
+        leading, steps = _leading_term(weights, F)
         df = len(sizes) - 1
         x = df + (scores * (n - 1) / n - df * weights @ variance) / leading
+        lone_boundaries = weights * np.sqrt(variance) * (1 - 2 * F) / (weights @ variance)
+        skew = max(_skewness(steps, F), np.linalg.norm(lone_boundaries))
     p = sizes.min() / n
-    skew = (1 - 2 * p) * np.average(np.abs(1 - 2 * F) / np.sqrt(variance), weights=shares)
-    skew = max(skew / np.sqrt(n * p * (1 - p)), 1e-4)
+    skew = max((1 - 2 * p) / np.sqrt(n * p * (1 - p)) * skew, 1e-4)
     u = skew * np.sqrt(np.maximum(x, 0))
     log_tail = _log_chi2_tail(df, 2 * ((1 + u) * np.log1p(u) - u) / skew**2)
     return np.exp(log_tail[1:] - log_tail[0])
 
 
 def _leading_term(weights: np.ndarray, F: np.ndarray) -> tuple[float, np.ndarray]:
-    """The top eigenvalue of √w_a (min(F_a, F_b) − F_a F_b) √w_b, and each boundary's share."""
+    """The top eigenvalue of √w_a (min(F_a, F_b) − F_a F_b) √w_b, and its rank statistic's steps."""
     root, vector = np.sqrt(weights), np.full(len(F), len(F) ** -0.5)
     for _ in range(8):
         below, above = np.cumsum(F * root * vector), np.cumsum((1 - F) * root * vector)
         vector = root * ((1 - F) * below + F * (above[-1] - above))
         value = np.sqrt(vector @ vector)
         vector /= value
-    return value, vector**2
+    return value, root * vector
+
+
+def _skewness(steps: np.ndarray, F: np.ndarray) -> float:
+    """Of the rows' values under a step function. Two long tails count, though they cancel."""
+    shares, values = np.diff(np.r_[0, F, 1]), np.r_[0, np.cumsum(steps)]
+    values = values - shares @ values
+    values /= np.sqrt(shares @ values**2)
+    return max(abs(shares @ values**3), shares @ np.abs(values) ** 3 - 1.3)  # 1.3 if uniform
 
 
 def _log_chi2_tail(df: int, x: np.ndarray) -> np.ndarray:
