@@ -275,6 +275,7 @@ def test_bad_readings(wide):
         (wide.drop(columns="time"), "--time"),
         (wide[["subject", "time"]], "No column holds readings"),
         (wide.head(0), "no readings"),
+        (wide.assign(**{"CD4 %": 1, "CD4 #": 2}), "would both be the signal 'cd4'"),
         (wide.assign(subject=None), "No row has a subject"),
         ("readings.csv", "sf.read_table"),
         (np.zeros((3, 3)), "must be a DataFrame"),

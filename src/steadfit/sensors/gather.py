@@ -17,7 +17,7 @@ from steadfit.base.names import fold
 from steadfit.sensors.clocks import Times, read_times, with_dates
 from steadfit.sensors.layout import Layout, is_wanted
 from steadfit.sensors.series import DAY
-from steadfit.sensors.signals import unit_rule, words
+from steadfit.sensors.signals import KNOWN, unit_rule, words
 from steadfit.sensors.timetext import BAD, BLANK, DAY_FIRST, MONTH_FIRST, OFFSET, UNDATED, UTC
 
 MOST_SIGNALS = 200
@@ -120,6 +120,7 @@ class Gathered:
         label = str(label)
         if label not in self.labels:
             self.labels[label] = is_wanted(label, self.wanted)
+            self._check_distinct(label)
         signal = self.labels[label]
         if signal is None:
             return -1
@@ -130,6 +131,21 @@ class Gathered:
                 "Choose some with --signals."
             )
         return self.channels.setdefault(channel, len(self.channels))
+
+    def _check_distinct(self, label: str) -> None:
+        """'CD4 %' and 'CD4 #' lose their symbols in a signal's name, but are not one signal."""
+        signal = self.labels[label]
+        if signal is None or signal in KNOWN or fold(label) in map(fold, self.wanted or ()):
+            return
+        for other, its_signal in self.labels.items():
+            if (
+                its_signal == signal
+                and len({re.sub("[ _]", "", fold(x)) for x in (label, other)}) > 1
+            ):
+                raise InputError(
+                    f"'{other}' and '{label}' would both be the signal '{signal}'. Give each a "
+                    "name with --signals OLD=NEW: the same one, if they are one signal."
+                )
 
     def _subject(self, label: Any) -> int:
         if label is None:
