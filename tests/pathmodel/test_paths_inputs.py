@@ -53,6 +53,9 @@ def test_missing_cells_get_means_or_their_rows_go():
     data = spoiled(np.nan)
     filled = sf.path_model(MODEL, data.fillna({"sat2": data["sat2"].mean()}))
     assert estimates(sf.path_model(MODEL, data)) == pytest.approx(estimates(filled))
+    assert sf.path_model(MODEL, data).notes == (
+        "Replaced 3 missing cells in 3 rows by the indicator's mean.",
+    )
     listwise = sf.path_model(MODEL, data, missing="listwise")
     assert estimates(listwise) == pytest.approx(estimates(sf.path_model(MODEL, data.dropna())))
     assert list(np.flatnonzero(listwise.scores["image"].isna())) == [3, 40, 41]

@@ -162,7 +162,8 @@ def _fit_and_prune(
     model: Model, values: np.ndarray, options: Options
 ) -> tuple[Fit, Selection, tuple[tuple[str, str, float], ...]]:
     """Fit, and while some indicator is too weak, remove the weakest and fit again."""
-    ratings, pruned = _ratings(values, model.items, options), []
+    ratings = _ratings(values, model.items, options)
+    pruned: list[tuple[str, str, float]] = []
     while True:
         design = lay_out(model, options.higher_order, options.consistent)
         selection = select_rows(values, design.items, options.missing)

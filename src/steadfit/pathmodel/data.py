@@ -109,7 +109,7 @@ def refuse_undeclared_codes(
         return
     both = values if study is None else np.vstack([values, study])
     lowest, highest = np.fmin.reduce(both), np.fmax.reduce(both)
-    for j in np.flatnonzero(np.isin(lowest, _CODES) | np.isin(highest, _CODES)):
+    for j in np.flatnonzero(np.isin(lowest, _CODES) | np.isin(highest, _CODES)).tolist():
         seen = np.unique(both[:, j][~np.isnan(both[:, j])])
         new = True if study is None else (seen < study[0, j]) | (seen > study[1, j])
         coded = new & np.isin(seen, _CODES)
@@ -158,19 +158,6 @@ def select_rows(values: np.ndarray, items: Sequence[str], missing: str) -> Selec
     refuse_constant(values, items)
     if left_out:
         notes.append(f"Left out {counted(left_out, 'row')}, keeping the {len(values):,} {kind}.")
-    gaps = np.isnan(values)
-    if gaps.any():
-        notes.append(
-            f"Replaced {counted(gaps.sum(), 'missing cell')} in "
-            f"{counted(gaps.any(axis=1).sum(), 'row')} by the indicator's mean."
-        )
-    if sparse := [
-        item for item, share in zip(items, gaps.mean(axis=0), strict=True) if share > 0.05
-    ]:
-        notes.append(
-            f"Over 5% of {listing(sparse)} is missing, where mean replacement weakens "
-            "correlations. Compare with listwise deletion (--listwise, or missing='listwise')."
-        )
     return Selection(values, kept, tuple(notes))
 
 
@@ -183,6 +170,6 @@ def refuse_constant(values: np.ndarray, items: Sequence[str], group: object = No
     if constant.any():
         where = "" if group is None else f" in the group '{group}'"
         raise InputError(
-            f"The indicator '{items[constant.argmax()]}' does not vary{where}, so it has no "
+            f"The indicator '{items[int(constant.argmax())]}' does not vary{where}, so it has no "
             "correlation with anything. Remove it from the model."
         )

@@ -39,7 +39,7 @@ class Estimates:
 
     @property
     def usable(self) -> np.ndarray:
-        return self.converged & np.isfinite(self.paths).all(axis=-1)
+        return self.converged & np.isfinite(self.paths.sum(axis=-1))
 
     @classmethod
     def joined(cls, parts: Sequence["Estimates"], axis: int = 0) -> "Estimates":
@@ -267,7 +267,7 @@ class QuantileFitter(Fitter):
 
     def _from_sample(self, sample: engine.Sample, full: bool) -> tuple[Estimates, dict[Any, Any]]:
         """The estimates and the engine's runs. Only the `full` sample's are assessed."""
-        design, taus = self.design, self.options.tau
+        design, taus, smoothing = self.design, self.options.tau, self.options.smoothing
         weights, loadings, communality = np.zeros((3, len(taus), *design.membership.shape))
         K = len(design.constructs)
         paths = np.full((len(taus), len(design.regressors), K), np.nan)
@@ -282,7 +282,7 @@ class QuantileFitter(Fitter):
                 rows,
                 structure,
                 taus[levels],
-                smoothing=None if self.options.smoothing == "auto" else self.options.smoothing,
+                smoothing=None if isinstance(smoothing, str) else smoothing,
                 median_outer=self.options.median_outer,
                 start=self.start.get(key),
                 assess=full,
@@ -319,6 +319,5 @@ class QuantileFitter(Fitter):
                 )
         listed = paths[:, *np.transpose(design.edges)]
         arrays = (weights, loadings, item_weights, listed, r_squared, converged, iterations)
-        return Estimates(
-            *(array[None] for array in arrays), communality=communality[None], cycle=cycle[None]
-        ), runs
+        estimates = Estimates(*(array[None] for array in arrays))
+        return replace(estimates, communality=communality[None], cycle=cycle[None]), runs

@@ -38,7 +38,7 @@ def penalised(fitter: Fitter) -> Fitter:
         return uniform
     variables = np.column_stack([pilot.scale.apply(values), scores[:, design.scored]])
     Y = with_products(design, scores, np.full(len(scores), 1 / len(scores)))
-    proxies = {}
+    proxies: dict[int, np.ndarray] = {}
     for stage in design.stages:
         own, paths = scores[:, stage.members], stage.structure.paths
         proxies |= dict(

@@ -40,7 +40,7 @@ class PathPredictor(Predictor):
         values = self._values(as_table(data))
         gaps = np.isnan(values)
         scores = np.where(~gaps @ (self.weights != 0), self.score(values), np.nan)
-        columns = {}
+        columns: dict[str, np.ndarray] = {}
         for name, score, quantiles in zip(
             self.outputs, scores.T, self.score_quantiles.T, strict=True
         ):

@@ -3,7 +3,8 @@
 CAPTIONS = {
     "paths": "Standardised path coefficients. Where a null value other than 0 is given, the path "
     "joins a second-order construct to its component, and is tested against that value under "
-    "independence. A band holds at all levels of τ at once.",
+    "independence. A band holds at all levels of τ at once. No p-value can be smaller than the "
+    "number of resamples allows.",
     "level_tests": "Whether each path is the same at all levels of τ, judged by its largest "
     "standardised difference between two levels.",
     "level_differences": "Each path at one level of τ less the same path at a lower one. The "

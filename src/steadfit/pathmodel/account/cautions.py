@@ -25,7 +25,7 @@ def failure(fit: Fit) -> InputError:
             "are set aside. Remove it, or fit with --no-robust (robust=False)."
         )
     R = moments(Rows.of(values), fit.trusted[None]).correlation[0]
-    for k in np.flatnonzero(design.regressed):
+    for k in np.flatnonzero(design.regressed).tolist():
         block = design.item_blocks[k]
         if dependent := _dependent(submatrix(R, block), [design.items[j] for j in block]):
             return InputError(
@@ -79,6 +79,7 @@ def notes(fit: Fit, inference: Inference | None) -> Iterator[str]:
     design, options, estimates = fit.design, fit.fitter.options, fit.estimates
     if warning := unconverged(fit):
         yield warning
+    yield from _missing_notes(fit)
     if options.tau and estimates.cycle.any():
         where = _levels(fit, estimates.cycle[0] > 0)
         yield f"The iteration entered a cycle{where}. The weights are averages over that cycle."
@@ -106,6 +107,22 @@ def notes(fit: Fit, inference: Inference | None) -> Iterator[str]:
             yield f"There are over {MOST_ROUTES:,} indirect routes, so only their sums are given."
     if inference:
         yield from _bootstrap_notes(fit, inference)
+
+
+def _missing_notes(fit: Fit) -> Iterator[str]:
+    gaps, rated = np.isnan(fit.fitter.values), np.isin(fit.design.items, fit.rated)
+    if (filled := gaps & ~rated).any():
+        yield (
+            f"Replaced {counted(filled.sum(), 'missing cell')} in "
+            f"{counted(filled.any(axis=1).sum(), 'row')} by the indicator's mean."
+        )
+    if imputed := (gaps & rated).sum():
+        yield f"Imputed {counted(imputed, 'missing rating')} on the latent scale."
+    if sparse := [fit.design.items[j] for j in np.flatnonzero(filled.mean(axis=0) > 0.05)]:
+        yield (
+            f"Over 5% of {listing(sparse)} is missing, where mean replacement weakens "
+            "correlations. Compare with listwise deletion (--listwise, or missing='listwise')."
+        )
 
 
 def _bootstrap_notes(fit: Fit, inference: Inference) -> Iterator[str]:
