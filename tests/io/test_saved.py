@@ -111,6 +111,22 @@ def test_the_recipe_travels(tmp_path):
         loaded.predict(usual.drop(columns="spo2"))
 
 
+def test_the_study_s_zone_serves_utc_but_overrules_no_offset(tmp_path):
+    study = wearables.study(interval=900)
+    summary = sf.vitals(study, timezone="Asia/Shanghai")
+    sf.save(sf.path_model(summary.model, summary.indicators), tmp_path / "model.json")
+    loaded, new = sf.load(tmp_path / "model.json"), study[study["subject"] == "S07"]
+    home, away = (new.assign(time=new["time"].dt.tz_localize(z)) for z in ("+08:00", "-05:00"))
+    expected = loaded.predict(new)
+    assert_frame_equal(loaded.predict(home), expected)
+    assert_frame_equal(
+        loaded.predict(home.assign(time=home["time"].dt.tz_convert("UTC"))), expected
+    )
+    assert_frame_equal(loaded.predict(away, timezone="America/Chicago"), expected)
+    with pytest.raises(sf.InputError, match="--timezone"):
+        loaded.predict(away)
+
+
 @given(
     arrays.arrays(
         st.sampled_from(["f8", "f4", "i8", "u1", "?"]), arrays.array_shapes(min_dims=0, min_side=0)

@@ -4,6 +4,7 @@ import contextlib
 import functools
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -14,6 +15,7 @@ from steadfit.base.columns import parse_numbers
 from steadfit.base.errors import InputError, check_choice, counted, listing, suggestion
 from steadfit.base.names import fold
 from steadfit.sensors import arrange, series
+from steadfit.sensors.clocks import day_first
 from steadfit.sensors.gather import Gathered, Piece, flags_seen
 from steadfit.sensors.layout import find_layout
 from steadfit.sensors.recipe import MIN_READINGS, Recipe, levels_of, make_recipe
@@ -87,6 +89,7 @@ def vitals(
     zones = arrange.Zones(timezone, gathered.subjects)
     pieces, notes = _gather(readings, gathered, recipe, zones, keep, one_subject, date_order)
     names = _signal_names(gathered, recipe, map(signal_name, ranges or ()))
+    rezoned = any(arrange.overrules_offsets(piece, zones) for piece in pieces)
     levels = sorted({level for figure in recipe.figures for level in levels_of(figure)})
     summary = _summarise(pieces, gathered, names, levels, recipe, zones, pool)
 
@@ -108,6 +111,7 @@ def vitals(
         hourly=hourly,
         tallies=tallies,
         unplaced=gathered.unplaced,
+        rezoned=rezoned,
         settings=recipe.plain() | {"date_order": date_order},
         notes=(*notes, *_decisions(gathered, names, tallies.sum(axis=0), recipe, traits)),
     )
@@ -132,8 +136,8 @@ def _gather(
     keep: Sequence[str] | None,
     one_subject: bool,
     date_order: str | None,
-) -> tuple[list[tuple[Piece, int]], list[str]]:
-    """Every source's pieces, each with its date order, and what was decided about them."""
+) -> tuple[list[Piece], list[str]]:
+    """Every source's pieces, with their dates in order, and what was decided about them."""
     streams = as_streams(readings)
     alone, sources, notes = len(streams) == 1, [], []
     for name, stream in streams:
@@ -161,7 +165,10 @@ def _gather(
             notes.append(arrange.clock_note(pieces, zones))
             order = arrange.settle_date_order(pieces, zones, date_order, seen)
         notes += [_ORDER_NOTES[order]] if order else []
-        ordered += [(piece, order) for piece in pieces]
+        while pieces:  # one at a time, so that exchanged dates do not double the memory
+            piece = pieces.pop(0)
+            exchange = order == DAY_FIRST and piece.times.seen & EITHER
+            ordered.append(replace(piece, times=day_first(piece.times)) if exchange else piece)
     if seen & UNDATED:
         notes.append(
             "Some times have no date, so repeats among them cannot be told, and all count."
@@ -188,7 +195,7 @@ def _signal_names(gathered: Gathered, recipe: Recipe, ranged: Iterable[str]) -> 
 
 
 def _summarise(
-    pieces: list[tuple[Piece, int]],
+    pieces: list[Piece],
     gathered: Gathered,
     names: Sequence[str],
     levels: Sequence[float],

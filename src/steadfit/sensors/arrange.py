@@ -102,12 +102,19 @@ def clock_note(pieces: Sequence[Piece], zones: Zones) -> str:
     return "Times carry their offsets from UTC, and the clock is taken as written."
 
 
-def in_blocks(
-    pieces: list[tuple[Piece, int]], zones: Zones, subjects: int, place: np.ndarray
-) -> list[Block]:
-    """Sort (piece, date order) pairs by subject and by place[channel], emptying the list."""
+def overrules_offsets(piece: Piece, zones: Zones) -> bool:
+    """Does the given zone change a clock that has its own offset, other than UTC's?"""
+    times = piece.times
+    if zones.given is None or not times.offsets.any():
+        return False
+    moved = zones.stamps(times, piece.subjects) >> TAG_BITS != times.clocks
+    return bool((moved & (times.offsets != 0)).any())
+
+
+def in_blocks(pieces: list[Piece], zones: Zones, subjects: int, place: np.ndarray) -> list[Block]:
+    """Sort the readings by subject and by place[channel], emptying the list."""
     sizes = np.zeros((subjects, len(place)), np.int64)
-    for piece, _ in pieces:
+    for piece in pieces:
         for channels, _ in piece.readings:
             count_buckets(piece.subjects, channels, place, sizes)
     bounds = np.append(0, np.cumsum(sizes))
@@ -115,9 +122,8 @@ def in_blocks(
     all_stamps, all_values = np.empty(bounds[-1], np.int64), np.empty(bounds[-1])
     pieces.reverse()
     while pieces:
-        piece, order = pieces.pop()
-        times = day_first(piece.times) if order == DAY_FIRST else piece.times
-        stamps = zones.stamps(times, piece.subjects)
+        piece = pieces.pop()
+        stamps = zones.stamps(piece.times, piece.subjects)
         for channels, values in piece.readings:
             fill_buckets(
                 piece.subjects, channels, place, stamps, values, cursors, all_stamps, all_values

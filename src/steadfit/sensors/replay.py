@@ -4,6 +4,7 @@ import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from steadfit.base.errors import InputError
 from steadfit.base.names import fold
 from steadfit.sensors.api import vitals
 from steadfit.sensors.recipe import read_recipe
@@ -28,7 +29,7 @@ def replay(
         role: column for role, column in recipe.columns.items() if fold(column) in shared
     }
     usual["timezone"] = recipe.timezone
-    return vitals(
+    summary = vitals(
         dict(streams) if isinstance(readings, Mapping) else [stream for _, stream in streams],
         signals=signals | {name: name for name in needed if name not in signals.values()},
         keep=[name for name, match in matches.items() if not match],
@@ -38,3 +39,9 @@ def replay(
         min_readings=recipe.min_readings,
         **usual | {name: given for name, given in options.items() if given is not None},
     )
+    if summary.rezoned and options.get("timezone") is None:
+        raise InputError(
+            f"The recording's offsets from UTC are not those of the study's zone, "
+            f"{recipe.timezone}. Give the subject's own zone with --timezone."
+        )
+    return summary

@@ -53,6 +53,8 @@ class VitalsResult(Result):
     """By subject and signal, the counts that `series` names."""
     unplaced: dict[str, int]
     """Rows with no subject, time or signal."""
+    rezoned: bool
+    """Whether the time zone overruled an offset that the readings carry."""
 
     @cached_property
     def coverage(self) -> pd.DataFrame:
