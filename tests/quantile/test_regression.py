@@ -144,6 +144,8 @@ def test_bad_options(data, options, words):
 
 def test_bad_cells_are_named(data):
     X, y = data
+    with pytest.raises(sf.InputError, match="y must be one column"):
+        sf.quantile_regression(X, X)
     with pytest.raises(sf.InputError, match="'size', row 8: the value is missing"):
         sf.quantile_regression(X.assign(size=X["size"].mask(X.index == 7)), y)
     with pytest.raises(sf.InputError, match="'spending', row 3: the value is infinite"):

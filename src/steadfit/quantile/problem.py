@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from steadfit.base.columns import as_numbers, as_series, row_label
 from steadfit.base.errors import InputError, counted, listing
-from steadfit.base.features import Features, Schema, as_features, check_rows
+from steadfit.base.features import Features, Schema, as_features
 from steadfit.base.matrix import dense, read, spans
+from steadfit.base.responses import missing_cell, responses, row_weights
 from steadfit.quantile.whiten import Whitened, whiten
 
 INTERCEPT = "(intercept)"
@@ -56,8 +56,11 @@ def pose(X: Any, y: Any, intercept: bool, sample_weight: Any, counts: bool) -> P
             f"X is {n:,} × {p:,}, and quantile regression takes at most {MOST_COLUMNS:,} columns "
             f"and {MOST_CELLS:,} cells. Screen the columns, or take a sample of the rows."
         )
-    name, response = _column(y, "y", features)
-    weights = np.ones(n) if sample_weight is None else _weights(sample_weight, features)
+    Y, outputs, _ = responses(y, features)
+    if len(outputs) > 1:
+        raise InputError(f"y must be one column, but has {len(outputs)}. Fit each in turn.")
+    response, given = Y[:, 0], row_weights(features, sample_weight)
+    weights = np.ones(n) if given is None else given
     terms = np.empty((intercept + p, n))
     terms[0] = 1
     for rows in spans(n, max(16, (1 << 15) // p)):
@@ -77,7 +80,7 @@ def pose(X: Any, y: Any, intercept: bool, sample_weight: Any, counts: bool) -> P
     return Problem(
         schema=features.schema(),
         terms=names,
-        response=name,
+        response=outputs[0],
         intercept=intercept,
         whitened=whitened,
         y=response / unit,
@@ -89,36 +92,13 @@ def pose(X: Any, y: Any, intercept: bool, sample_weight: Any, counts: bool) -> P
     )
 
 
-def _column(values: Any, role: str, features: Features) -> tuple[str, np.ndarray]:
-    if values is None:
-        raise InputError(f"{role} is missing.")
-    column = as_series(values, role)
-    check_rows(features, values, role)
-    numbers = as_numbers(column)
-    _check_cells(numbers[None], [str(column.name)], features)
-    return str(column.name), numbers
-
-
-def _weights(sample_weight: Any, features: Features) -> np.ndarray:
-    name, weights = _column(sample_weight, "sample_weight", features)
-    if weights.min() < 0:
-        row = row_label(features.rows, int(weights.argmin()))
-        raise InputError(f"Column '{name}', {row}: a weight must be 0 or more.")
-    if not weights.any():
-        raise InputError("Every weight is zero: at least one row must have a positive weight.")
-    return weights
-
-
-def _check_cells(columns: np.ndarray, names: list[str], features: Features) -> None:
-    if -_LARGEST < columns.min() <= columns.max() < _LARGEST:
+def _check_cells(terms: np.ndarray, names: list[str], features: Features) -> None:
+    if -_LARGEST < terms.min() <= terms.max() < _LARGEST:
         return
-    row, column = np.argwhere(~(np.abs(columns.T) < _LARGEST))[0]
-    value = columns[column, row]
-    fault = "missing" if np.isnan(value) else "infinite" if np.isinf(value) else "too large"
-    raise InputError(
-        f"Column '{names[column]}', {row_label(features.rows, row)}: the value is {fault}. "
-        "Correct it, or leave the row out."
-    )
+    row, term = np.argwhere(~(np.abs(terms.T) < _LARGEST))[0]
+    if np.isfinite(terms[term, row]):
+        raise InputError(f"Column '{names[term]}' is too large to square. Change its units.")
+    raise missing_cell(names[term], features.rows, row, terms[term, row])
 
 
 def _dependencies(whitened: Whitened, names: list[str]) -> tuple[str, ...]:

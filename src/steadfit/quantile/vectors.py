@@ -89,7 +89,7 @@ def select(keys: np.ndarray, masses: np.ndarray, target: float) -> float:
 
     Both arrays are overwritten. Each round keeps one side of a pivot, without branching on data.
     """
-    count = len(keys)
+    count = np.int64(len(keys))
     while True:
         a, b, c = keys[0], keys[count // 2], keys[count - 1]
         pivot = max(min(a, b), min(max(a, b), c))

@@ -37,11 +37,12 @@ def whiten(terms: np.ndarray, weights: np.ndarray, intercept: bool) -> Whitened:
         regular = root.diagonal().min() ** 2 > _WELL_CONDITIONED
     except np.linalg.LinAlgError:
         regular = False
+    dependent: dict[int, list[int]] = {}
     if regular:
-        back, dependent = np.linalg.inv(root.T), {}
+        back = np.linalg.inv(root.T)
     else:
         unit = terms.T * scales * np.sqrt(weights / n)[:, None]
-        back, dependent = _gram_schmidt(np.linalg.qr(unit, mode="r"))
+        back, dependent = _gram_schmidt(np.asarray(np.linalg.qr(unit, mode="r")))
     back *= scales[:, None]
     design = back.T @ terms
     if intercept:

@@ -141,7 +141,8 @@ def regress_scores(
         and regress(*problem, float(bandwidth), coef, basis, 1e-4, np.empty((WORK_ROWS, m)))
     ):
         return np.full(k, np.nan), np.nan, np.nan
-    return coef[1:], *summarise(*problem, coef)
+    intercept, pseudo_r2 = summarise(*problem, coef)
+    return coef[1:], intercept, pseudo_r2
 
 
 def quantile_correlation(sample: Sample, y: np.ndarray, x: np.ndarray, tau: float) -> float:
