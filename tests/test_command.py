@@ -64,3 +64,9 @@ def test_slow_imports_stay_off_the_start_up_path(arguments, unwanted):
     ran = subprocess.run(command, capture_output=True, text=True, check=True)
     imported = {line.rpartition("|")[2].strip() for line in ran.stderr.splitlines()}
     assert "typer" in imported and not unwanted & imported
+
+
+def test_output_survives_a_pipe_that_lacks_its_letters(monkeypatch):
+    monkeypatch.setenv("PYTHONIOENCODING", "ascii")
+    command = [sys.executable, "-m", "steadfit", "paths", "data.csv", "--model", "model.txt"]
+    assert b"R\\xb2" in subprocess.run(command, capture_output=True, check=True).stdout

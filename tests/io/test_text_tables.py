@@ -340,3 +340,9 @@ def test_a_small_file_needs_no_heavy_library(saved):
         [sys.executable, "-c", code, saved(CLEAN)], capture_output=True, check=True
     )
     assert run.stdout.strip() == b""
+
+
+@pytest.mark.parametrize("name", ["Daë", "Leë Médî-Taçsämé", "箔绑触狠"])
+def test_valid_utf_8_is_never_taken_for_another_encoding(tmp_path, name):
+    (path := tmp_path / "names.csv").write_text(f"who,n\n{name},1\nAl,2\n{name},3\n", "utf-8")
+    assert sf.read_table(path)["who"][0] == name

@@ -1,6 +1,7 @@
 """The command's entry point. Command modules import the library inside their functions."""
 
 import importlib
+import io
 import sys
 import warnings
 from typing import Annotated
@@ -31,6 +32,8 @@ def _about(
 def main(arguments: list[str] | None = None) -> None:
     """Run the command. Bad input exits 2 with one message, and Ctrl-C exits 130."""
     arguments = sys.argv[1:] if arguments is None else arguments
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a pipe's encoding may lack τ, or a user's names
+        sys.stdout.reconfigure(errors="backslashreplace")
     app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
     app.callback()(_about)
     for name in [name for name in COMMANDS if arguments[:1] == [name]] or COMMANDS:

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import IO, Any
 
-import charset_normalizer
+import chardet
 
 from steadfit.base.errors import InputError, listing
 from steadfit.base.files import PathLike
@@ -18,10 +18,11 @@ from steadfit.io.source import Source, local_path, reading
 
 ENCODINGS = {
     "ascii": "UTF-8",
-    "utf_8": "UTF-8",
-    "utf_16": "UTF-16",
+    "utf-8": "UTF-8",
+    "utf-8-sig": "UTF-8",
+    "utf-16": "UTF-16",
     "gb18030": "GB18030",
-    "big5": "Big5",
+    "big5hkscs": "Big5-HKSCS",
     "cp1252": "Windows-1252",
 }
 SAMPLE_BYTES = 4_000_000
@@ -44,20 +45,20 @@ def find_encoding(source: Source) -> str:
         return source.encoding
     with _open_bytes(source.path) as (stream, _), reading(source.path, "a packed file"):
         sample = stream.read(SAMPLE_BYTES)
-    if len(sample) == SAMPLE_BYTES:
-        # Either side of these bytes is between characters; UTF-16 needs the even side.
-        end = max(map(sample.rfind, b"\n\r,;\t")) + 1 or len(sample)
-        sample = sample[: end - end % 2]
-    # A table is no prose: it is never too messy to be text, and fits no language's letter counts.
-    best = charset_normalizer.from_bytes(
-        sample, cp_isolation=list(ENCODINGS), threshold=100, language_threshold=1
-    ).best()
-    if best is None:
+    # chardet, unlike charset-normalizer, never takes valid UTF-8 for another encoding.
+    found = chardet.detect(
+        sample,
+        max_bytes=SAMPLE_BYTES,
+        include_encodings=ENCODINGS,
+        compat_names=False,
+        no_match_encoding=None,
+    )["encoding"]
+    if found is None:
         raise InputError(
-            f"'{source.path.name}' is not text in UTF-8, UTF-16, GBK, Big5 or Windows-1252. If it "
-            "is text, name its encoding with --encoding."
+            f"'{source.path.name}' is not a text file in UTF-8, UTF-16, GBK, Big5 or Windows-1252. "
+            "Save it as CSV, or name its encoding with --encoding."
         )
-    return ENCODINGS.get(best.encoding, best.encoding)
+    return ENCODINGS[found]
 
 
 class TextStream:
