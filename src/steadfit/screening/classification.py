@@ -72,12 +72,12 @@ class Classification(Result):
             "accuracy": self._accuracy(),
             "confusion": confusion,
             "stability": self._stability(),
-            "ranking": self.screening.tables()["ranking"],
+            "ranking": self.screening.ranking(),
             "predictions": self._predictions(np.array(names)),
         }
 
     def headline(self) -> dict[str, pd.DataFrame]:
-        return {name: self.tables()[name] for name in ("accuracy", "confusion", "stability")}
+        return dict(list(self.tables().items())[:3])
 
     def findings(self) -> list[str]:
         overall, counts = self._accuracy().iloc[0], self.confusion

@@ -57,6 +57,6 @@ def classify(
         screening=screening,
         model=tune(problem, rows, pool.stage(1, 2), screening.selected),
         held_out=held_out,
-        settings=screening.settings | {"folds": folds},
+        settings=screening.settings | {"folds": folds, "confidence": 0.95},
         notes=screening.notes,
     )

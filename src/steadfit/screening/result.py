@@ -14,6 +14,7 @@ from steadfit.screening.iterations import ROUNDS, SPREAD, best
 from steadfit.screening.problem import Problem
 from steadfit.screening.significance import Significance
 
+MOST_LISTED = 100_000
 INDEX_NAMES = {
     "mv": "mean-variance (MV) index",
     "ad": "Anderson–Darling (AD) index",
@@ -31,6 +32,7 @@ class Screening(Result):
         "feature on its own, so one found by conditioning may have a large p-value. Round 0 is "
         "the first look at each feature; later rounds look at it given others.",
         "classes": "The number of rows in each class.",
+        "marginal_scores": f"Every feature on its own, or the top {MOST_LISTED:,} of more.",
     }
 
     selected: np.ndarray
@@ -64,19 +66,30 @@ class Screening(Result):
         """The kept columns of new data, best first."""
         return self.problem.features.schema(self.selected).select(X)
 
+    def ranking(self) -> pd.DataFrame:
+        table = self._marginal_table(self.selected)
+        return table.assign(round=np.maximum(self.rounds, 0), found_by=self.found_by)
+
+    def headline(self) -> dict[str, pd.DataFrame]:
+        return {"ranking": self.ranking()}
+
     def tables(self) -> dict[str, pd.DataFrame]:
-        kept, sizes = self.selected, self.problem.class_sizes
-        ranking = {
-            "rank": np.arange(1, len(kept) + 1),
-            "feature": self.names,
-            "score": self.scores[kept],
-            "p_value": self.p_values[kept],
-            "q_value": self.q_values[kept],
-            "round": np.maximum(self.rounds, 0),
-            "found_by": self.found_by,
+        sizes = self.problem.class_sizes
+        return self.headline() | {
+            "classes": pd.DataFrame({"class": list(map(str, sizes)), "rows": list(sizes.values())}),
+            "marginal_scores": self._marginal_table(best(self.scores, MOST_LISTED)),
         }
-        classes = {"class": list(map(str, sizes)), "rows": list(sizes.values())}
-        return {"ranking": pd.DataFrame(ranking), "classes": pd.DataFrame(classes)}
+
+    def _marginal_table(self, columns: np.ndarray) -> pd.DataFrame:
+        return pd.DataFrame(
+            {
+                "rank": np.arange(1, len(columns) + 1),
+                "feature": self.problem.features.labels(columns),
+                "score": self.scores[columns],
+                "p_value": self.p_values[columns],
+                "q_value": self.q_values[columns],
+            }
+        )
 
     def findings(self) -> list[str]:
         problem, level = self.problem, self.settings.get("fdr", 0.05)
