@@ -417,3 +417,9 @@ def test_the_bare_solvers(shape):
     assert_allclose(solve_ridge(X.T @ X, cross, [1, 5]), expected)
     assert_allclose(solve_ridge_from_rows(X, cross, [1, 5]), expected)
     assert_allclose(solve_ridge_from_rows(X, cross[:, 0], 5), expected[1][:, 0])
+
+
+def test_nothing_left_to_tune_or_to_train_on():
+    X, y = data(3, 6)
+    assert_allclose(sf.ridge(X, y, alpha="reml", penalty=np.zeros(6)).predict(X), y)
+    assert np.isfinite(sf.ridge(X, y, alpha="kfold", folds=2).coef).all()

@@ -36,7 +36,9 @@ REPORTS = (".html", ".docx", ".tex", ".xlsx", ".pdf", ".zip")
 COMMON = ("penalty", "unpenalised", "prior_mean")
 MOST_COMPARED_CELLS = 200_000
 
-Names, Text, Number = list[str] | None, str | None, float | None
+Names = list[str] | None
+Text = str | None
+Number = float | None
 columns = partial(option, "Columns")
 shrinking = partial(option, "Shrinkage")
 prior = partial(option, "Bayes and minimax")

@@ -179,7 +179,7 @@ def as_penalty(penalty: Any, features: Features) -> Penalty | None:
 def _freed(penalty: Penalty, columns: list[int]) -> Penalty:
     if not penalty.is_diagonal:
         raise InputError("With a penalty matrix, free a column by setting its row and column to 0.")
-    free = penalty.null.any(axis=1)
+    free = penalty.free_columns
     free[columns] = True
     return Penalty(penalty.transform * ~free, unit_vectors(len(free), np.flatnonzero(free)))
 

@@ -43,7 +43,7 @@ def exact_dependencies(root: np.ndarray, kept: np.ndarray, moments: Moments) -> 
     lengths, unit = np.sqrt(moments.squares), unit_columns(root)
     redundant = np.setdiff1d(np.arange(root.shape[1]), kept)
     found = []
-    solved = np.linalg.solve(unit[:, kept], unit[:, redundant]).T if len(redundant) else []
+    solved = np.linalg.solve(unit[:, kept], unit[:, redundant]).T
     for column, standard in zip(redundant, solved, strict=True):
         used = np.abs(standard) > INVOLVED
         others = kept[used]

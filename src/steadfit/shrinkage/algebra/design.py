@@ -116,6 +116,11 @@ def add_each(first: tuple, second: tuple) -> tuple:
     return tuple(one + other for one, other in zip(first, second, strict=True))
 
 
+def upper_factor(matrix: np.ndarray) -> Any:
+    """R of the QR factorisation."""
+    return np.linalg.qr(matrix, mode="r")
+
+
 def column_squares(matrix: np.ndarray) -> np.ndarray:
     return np.einsum("ij,ij->j", matrix, matrix)
 

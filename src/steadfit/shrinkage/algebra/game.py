@@ -16,8 +16,10 @@ from typing import Protocol
 import numpy as np
 
 from steadfit.base.matrix import spans
+from steadfit.shrinkage.algebra.design import upper_factor
 
-MOST_ITERATIONS = 100
+MOST_ITERATIONS = 50
+MOST_GRADIENT_STEPS = 5000
 Projection = Callable[[np.ndarray], np.ndarray]
 
 
@@ -71,12 +73,11 @@ class Box:
     def normal_part(self, axes: np.ndarray, scales: np.ndarray) -> Projection:
         V, (rows, columns) = self.frame @ axes, np.triu_indices(len(axes))
         weights = np.sqrt(np.where(rows == columns, 1, 2) / scales[rows, columns])
-        schur = np.zeros_like(V)
+        root = np.empty((0, len(V)))  # of the Schur complement, too ill-conditioned to form
         for span in spans(len(rows), 4096):
             part = V[:, rows[span]] * V[:, columns[span]] * weights[span]
-            schur += part @ part.T
-        values, vectors = np.linalg.eigh(schur)
-        half = vectors / np.sqrt(np.maximum(values, 1e-16 * values[-1]))
+            root = upper_factor(np.vstack([root, part.T]))
+        half = np.linalg.inv(root)
 
         def project(R: np.ndarray) -> np.ndarray:
             nu = half @ (half.T @ (V @ (R / scales) * V).sum(axis=1))
@@ -213,11 +214,13 @@ def _direction(
     delta, search = np.zeros_like(P), residual / scales
     energy = np.vdot(residual, search)
     enough = min(9e-4 * energy, 0.01 * t)
-    for _ in range(50 + 10 * len(P)):
+    for _ in range(MOST_GRADIENT_STEPS):
         if energy <= enough and np.linalg.norm(residual) <= len(P) * t:
             break
         image = _symmetric(2 * P @ search @ Q + G @ search @ G)
-        length = energy / np.vdot(search, image)
+        if not 0 < (curvature := np.vdot(search, image)) < np.inf:
+            break
+        length = energy / curvature
         delta += length * search
         residual -= length * image
         residual -= normal_part(residual)

@@ -42,6 +42,11 @@ class Penalty:
         """Diagonal, with no term left free."""
         return self.is_diagonal and self.null.shape[1] == 0
 
+    @property
+    def free_columns(self) -> np.ndarray:
+        """Which columns a diagonal D leaves free. A matrix frees directions, and no columns."""
+        return (np.count_nonzero(self.null, axis=1) > 0) & self.is_diagonal
+
     def after(self, matrix: np.ndarray) -> np.ndarray:
         """matrix T."""
         return matrix * self.transform if self.is_diagonal else matrix @ self.transform

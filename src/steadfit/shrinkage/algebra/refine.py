@@ -65,10 +65,12 @@ def _add_exactly(first: tuple, second: tuple) -> tuple:
     return high, first[1] + second[1] + error, first[2] + second[2]
 
 
-@intrinsic
-def _fma(context: Any, a: Any, b: Any, c: Any) -> Any:
+def _define_fma(context: Any, a: Any, b: Any, c: Any) -> Any:
     """a × b + c, rounded once."""
     return a(a, b, c), lambda context, builder, signature, values: builder.fma(*values)
+
+
+_fma: Any = intrinsic(_define_fma)
 
 
 @jit

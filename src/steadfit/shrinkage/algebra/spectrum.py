@@ -9,7 +9,7 @@ from typing import Protocol
 
 import numpy as np
 
-from steadfit.shrinkage.algebra.design import Design, NotFiniteError, column_squares
+from steadfit.shrinkage.algebra.design import Design, NotFiniteError, column_squares, upper_factor
 from steadfit.shrinkage.algebra.penalty import Penalty
 
 EPSILON = float(np.finfo(float).eps)
@@ -170,7 +170,7 @@ def from_root(
 def _column_space(matrix: np.ndarray) -> np.ndarray:
     """An orthonormal basis of the span of columns that are accurate to rounding on a scale of 1."""
     if matrix.shape[1] > len(matrix):
-        matrix = np.linalg.qr(matrix.T, mode="r").T
+        matrix = upper_factor(matrix.T).T
     left, values, _ = np.linalg.svd(matrix, full_matrices=False)
     kept = values > ROUNDING * values.max(initial=1)
     return np.eye(len(matrix)) if kept.sum() == len(matrix) else left[:, kept]

@@ -7,7 +7,13 @@ from typing import Any
 import numpy as np
 
 from steadfit.base.matrix import dense, is_sparse, read, spans
-from steadfit.shrinkage.algebra.design import Design, add_each, column_squares, step_size
+from steadfit.shrinkage.algebra.design import (
+    Design,
+    add_each,
+    column_squares,
+    step_size,
+    upper_factor,
+)
 from steadfit.shrinkage.algebra.penalty import Penalty
 from steadfit.shrinkage.algebra.spectrum import (
     EPSILON,
@@ -120,7 +126,7 @@ def _triangle(X: np.ndarray, Y: np.ndarray) -> Triangle:
         Q, R = np.linalg.qr(X)
         z = Q.T @ Y
         return R, z, column_squares(Y - Q @ z)
-    R = np.linalg.qr(np.hstack([X, Y]), mode="r")
+    R = upper_factor(np.hstack([X, Y]))
     return R[:p, :p], R[:p, p:], column_squares(R[p:, p:])
 
 

@@ -112,7 +112,7 @@ def marginal(spectrum: Spectrum, alphas: np.ndarray) -> tuple[float, np.ndarray,
     with np.errstate(divide="ignore"):
         log_determinant = -np.log(lost[penalised]).sum(axis=0)
     squares = spectrum.rss + lost.T @ spectrum.z**2
-    return spectrum.residual_df + penalised.sum(), log_determinant[:, None], squares
+    return max(spectrum.residual_df + penalised.sum(), 1), log_determinant[:, None], squares
 
 
 def reml(spectrum: Spectrum, alphas: np.ndarray) -> np.ndarray:

@@ -51,7 +51,7 @@ def _prior_variance(spectrum: Spectrum, rows: np.ndarray | None) -> np.ndarray:
         return row_squares(penalty.after(rows - rows @ axes.basis[:, free] @ axes.root[free]))
     if not penalty.is_diagonal:
         return _prior_variance(spectrum, np.eye(len(axes.basis)))
-    variance, places = penalty.transform**2, np.flatnonzero(penalty.null.any(axis=1))
+    variance, places = penalty.transform**2, np.flatnonzero(penalty.free_columns)
     variance[places] = _prior_variance(spectrum, unit_vectors(len(variance), places).T)
     return variance
 

@@ -8,7 +8,13 @@ from typing import Any
 import numpy as np
 
 from steadfit.base.matrix import dense, is_sparse, spans
-from steadfit.shrinkage.algebra.design import Design, block_size, column_squares, step_size
+from steadfit.shrinkage.algebra.design import (
+    Design,
+    block_size,
+    column_squares,
+    step_size,
+    upper_factor,
+)
 from steadfit.shrinkage.algebra.penalty import Penalty
 from steadfit.shrinkage.algebra.spectrum import (
     ROUNDING,
@@ -85,7 +91,7 @@ class _Standardiser:
                 x *= factor
             yield x, statistics
 
-    def factor(self, squares: np.ndarray, scale: np.ndarray | None) -> np.ndarray:
+    def factor(self, squares: np.ndarray, scale: np.ndarray | None = None) -> np.ndarray:
         if scale is None:
             return Penalty.by_variance(squares, self.n).transform
         return scale * (squares > 0)
@@ -109,7 +115,7 @@ class _Standardiser:
         return dense(scaled @ scaled.T), [np.array([mean, squares, self.y @ x])]
 
     def triangle(self, X: Any, scale: np.ndarray | None = None) -> Part:
-        parts = ((np.linalg.qr(x.T, mode="r"), [each]) for x, each in self.steps(X, scale))
+        parts = ((upper_factor(x.T), [each]) for x, each in self.steps(X, scale))
         return reduce(_stack, parts)
 
 
@@ -118,7 +124,7 @@ def _add(first: Part, second: Part) -> Part:
 
 
 def _stack(first: Part, second: Part) -> Part:
-    return np.linalg.qr(np.vstack([first[0], second[0]]), mode="r"), first[1] + second[1]
+    return upper_factor(np.vstack([first[0], second[0]])), first[1] + second[1]
 
 
 @dataclass(frozen=True, eq=False)
@@ -164,9 +170,9 @@ def decompose_wide(design: Design, penalty: Penalty | None, exact: bool) -> Spec
     kernel, statistics = _map_columns(design, columns.kernel, *beside, combine=_add)
     x_mean, squares, cross = np.hstack(statistics)
     moments = Moments(design.n, weight, intercept, x_mean, y_mean, squares, cross)
-    scale = columns.factor(squares, *beside or [None])
+    scale = columns.factor(squares, *beside)
     values, vectors = np.linalg.eigh(complement.into(complement.into(kernel).T))
-    largest = max(values[-1], root @ kernel @ root / weight)
+    largest = max(values.max(initial=0), root @ kernel @ root / weight)
     kept = resolved(values, largest, is_sparse(design.X))
     if kept is None:
         if not exact:

@@ -11,7 +11,7 @@ from steadfit.base.errors import counted
 from steadfit.base.result import Result
 from steadfit.shrinkage.algebra import dependence
 from steadfit.shrinkage.problem import Problem
-from steadfit.shrinkage.results.words import figure, names, percent
+from steadfit.shrinkage.results.words import figure, flags, names, percent
 
 INTERCEPT = "(intercept)"
 HIGH_VIF, HIGH_INDEX, HIGH_PROPORTION = 10, 30, 0.5
@@ -150,7 +150,7 @@ class Collinearity(Result):
                 "direction": weakest + 1,
                 "condition_index": indices[weakest],
                 "terms": [", ".join(each) or None for each in tied],
-                "flag": np.where(indices[weakest] > HIGH_INDEX, f"above {HIGH_INDEX}", None),
+                "flag": flags(indices[weakest] > HIGH_INDEX, f"above {HIGH_INDEX}"),
             }
         )
         if len(terms) <= WIDEST_MATRIX:
@@ -160,7 +160,7 @@ class Collinearity(Result):
 
     def _inflation_table(self) -> pd.DataFrame:
         exact = np.isinf(self.vif)
-        flag = np.where(self.vif > HIGH_VIF, f"above {HIGH_VIF}", None)
+        flag = flags(self.vif > HIGH_VIF, f"above {HIGH_VIF}")
         return pd.DataFrame(
             {
                 "term": self._labels,

@@ -12,7 +12,7 @@ from steadfit.base.errors import InputError, check_choice
 from steadfit.shrinkage import checks
 from steadfit.shrinkage.algebra import uncertainty
 from steadfit.shrinkage.results.regression import STANDARDISED, Regression
-from steadfit.shrinkage.results.words import figure, names, percent
+from steadfit.shrinkage.results.words import figure, flags, names, percent
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -175,7 +175,7 @@ class LeastSquaresFit(Regression):
     def _coefficient_columns(self) -> dict[str, Any]:
         columns: dict[str, Any] = self._inference(self._estimates, self._errors)
         if not self._estimable_terms.all():
-            columns["flag"] = np.where(self._estimable_terms, None, "not estimable")
+            columns["flag"] = flags(~self._estimable_terms, "not estimable")
         return columns
 
     def _fit_columns(self) -> dict[str, Any]:

@@ -133,8 +133,7 @@ class Regression(Result):
         columns = {"estimate": self._estimates, **self._coefficient_columns()}
         if self.problem.prior_mean.any():
             centre = np.broadcast_to(self.problem.prior_mean, self.slopes.shape)
-            penalty = self.problem.spectrum.penalty
-            free = penalty.null.any(axis=1)[:, None] & penalty.is_diagonal
+            free = self.problem.spectrum.penalty.free_columns[:, None]
             columns["prior_mean"] = self._terms(np.nan, np.where(free, np.nan, centre))
         columns["standardised"] = self._terms(np.nan, self.slopes * self.standardiser)
         return self._term_table(columns)

@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 
+import numpy as np
+
 from steadfit.base.errors import listing
 
 
@@ -16,6 +18,11 @@ def percent(share: float) -> str:
     if digits is None:
         return "100%" if share >= 1 else "more than 99.9999%"
     return f"{share:.{digits}%}"
+
+
+def flags(raised: np.ndarray, text: str) -> np.ndarray:
+    """A table's flag column: the text where raised, and nothing elsewhere."""
+    return np.array([None, text], dtype=object)[raised.astype(int)]
 
 
 def names(items: Sequence[object], most: int = 6) -> str:
