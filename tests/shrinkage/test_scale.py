@@ -68,8 +68,10 @@ def test_a_cluster_gives_the_local_results(tmp_path):
     distributed, da = pytest.importorskip("distributed"), pytest.importorskip("dask.array")
     X, y, w = data(30_000, 10, 1e-6)
     wide = X.reshape(30, -1)
-    local = {"n_workers": 1, "processes": False, "dashboard_address": None}
-    with distributed.Client(**local, set_as_default=False) as client:
+    local = {"n_workers": 1, "processes": False, "host": "tcp://127.0.0.1"}
+    with distributed.Client(
+        **local, dashboard_address="127.0.0.1:0", set_as_default=False
+    ) as client:
         sources = mapped(X, tmp_path), da.from_array(X, chunks=(7000, 10))
         fits = [
             estimator(source, y, sample_weight=w, client=client)

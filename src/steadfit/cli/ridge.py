@@ -114,8 +114,15 @@ def command(
         raise InputError("Give one of --weights and --counts, and of --variances and --error-cov.")
     sides = {"sample_weight": weights or counts, "error_cov": variances}
     sides = {name: column for name, column in sides.items() if column}
-    chosen = {"predictors": split_names(predictors), "drop": split_names(drop), "labels": labels}
-    X, y, model = _read(data, split_names(target), sides, reading, **chosen)
+    X, y, model = _read(
+        data,
+        split_names(target),
+        sides,
+        reading,
+        split_names(predictors),
+        split_names(drop),
+        labels,
+    )
     if error_cov is not None:
         model["error_cov"] = _read_matrix(error_cov, len(y), reading)
     if drop_incomplete:
