@@ -15,7 +15,7 @@ from steadfit.shrinkage.results.words import figure, flags, names, percent
 
 INTERCEPT = "(intercept)"
 HIGH_VIF, HIGH_INDEX, HIGH_PROPORTION = 10, 30, 0.5
-MOST_SENTENCES = 3
+MOST_SENTENCES, MOST_PARTNERS = 3, 8
 WIDEST_MATRIX = 20
 
 
@@ -185,12 +185,14 @@ class Collinearity(Result):
                 break
             column = high[0]
             others = dependence.partners(self._inverse, column)
+            diffuse = len(others) > MOST_PARTNERS
+            partners = "many columns at once" if diffuse else names(labels[others], MOST_PARTNERS)
             found.append(
-                f"'{labels[column]}' is tied to {names(labels[others])}: the other predictors "
+                f"'{labels[column]}' is tied to {partners}: the other predictors "
                 f"explain {percent(1 - 1 / vif[column])} of it (VIF {figure(vif[column])}), which "
                 f"makes its least-squares standard error {figure(vif[column] ** 0.5)} times wider."
             )
-            high = [j for j in high[1:] if j not in others]
+            high = [] if diffuse else [j for j in high[1:] if j not in others]
         if found or not len(vif):
             return found
         return [
