@@ -120,7 +120,7 @@ def quantile_ratings(share):
     def draw(n, seed):
         return second_order(n, seed=seed, items="symmetric")
 
-    quantiles("five-point items", SECOND_ORDER_MODEL, draw, int(40 * share))
+    quantiles("five-point items", SECOND_ORDER_MODEL, draw, int(70 * share))
 
 
 def independence(share):
