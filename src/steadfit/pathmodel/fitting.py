@@ -39,7 +39,7 @@ class Estimates:
 
     @property
     def usable(self) -> np.ndarray:
-        return self.converged & np.isfinite(self.paths.sum(axis=-1))
+        return np.asarray(self.converged & np.isfinite(self.paths).all(axis=-1))
 
     @classmethod
     def joined(cls, parts: Sequence["Estimates"], axis: int = 0) -> "Estimates":
