@@ -39,7 +39,7 @@ class Estimates:
 
     @property
     def usable(self) -> np.ndarray:
-        return np.asarray(self.converged & np.isfinite(self.paths).all(axis=-1))
+        return self.converged & np.isfinite(self.paths).all(axis=-1)
 
     @classmethod
     def joined(cls, parts: Sequence["Estimates"], axis: int = 0) -> "Estimates":
@@ -66,7 +66,7 @@ class Fit:
         """The rows that have weight."""
         if self.outliers is None:
             return np.ones(len(self.fitter.values), bool)
-        return ~self.outliers.any(axis=1)
+        return np.asarray(~self.outliers.any(axis=1))
 
     @property
     def rated(self) -> list[str]:
