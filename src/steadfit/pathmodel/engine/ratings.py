@@ -15,7 +15,7 @@ from steadfit.pathmodel.engine.structure import Structure
 MOST_CATEGORIES = 12
 """Those of a 0 to 10 scale, and one stray value."""
 _CLASSES = 8
-_EVIDENCE_NEEDED = 1.5
+_EVIDENCE_NEEDED = 2.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -134,13 +134,14 @@ def _fit_groups(
     """Each item's slope, and each group's γ, shrunk to 0 as far as the evidence is weak.
 
     The evidence is the mean of the group's own (γ / its standard error)² and that of all groups.
+    The shrinkage fades fast as it grows, so that a clear trend across levels is left whole.
     """
     slopes, gammas, evidence = np.empty(len(codes)), np.empty(len(groups)), np.empty(len(groups))
     for g, group in enumerate(groups):
         slopes[group], gammas[g], evidence[g] = fit_block(codes[group], weights)
     tested = evidence[evidence > 0]
     pooled = (evidence + tested.sum() / max(len(tested), 1)) / 2
-    return slopes, gammas * (1 - _EVIDENCE_NEEDED / np.maximum(pooled, _EVIDENCE_NEEDED))
+    return slopes, gammas * (1 - (_EVIDENCE_NEEDED / np.maximum(pooled, _EVIDENCE_NEEDED)) ** 3)
 
 
 def _factor_precision(likelihoods: np.ndarray, weights: np.ndarray) -> np.ndarray:
