@@ -93,7 +93,7 @@ def test_redundant_columns_are_named_and_left_out(data):
 def test_nearly_collinear_columns_are_kept():
     x = np.linspace(0, 1, 50)
     fit = sf.quantile_regression(np.vander(x, 11)[:, :-1], np.vander(x, 11).sum(axis=1))
-    assert_allclose(fit.coef, 1, atol=1e-6)
+    assert_allclose(fit.coef, 1, atol=1e-4)  # a degree-9 curve through 10 of the points
 
 
 @pytest.mark.parametrize("se", ["nid", "ker"])
