@@ -8,7 +8,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
-SECONDS_A_JOB = 4.0
+SECONDS_A_JOB = 3.0
 
 
 @dataclass(frozen=True)

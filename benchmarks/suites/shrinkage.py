@@ -1,6 +1,7 @@
 """Ridge and minimax beside their peers, and every shrinkage function at three sizes."""
 
 from functools import partial
+from timeit import timeit
 
 import numpy as np
 import pandas as pd
@@ -27,13 +28,26 @@ def same_coefficients(ours, theirs, tolerance=1e-6):
     np.testing.assert_allclose(ours, theirs.coef_, atol=tolerance * np.abs(ours).max())
 
 
+class FasterRidgeCV:
+    """RidgeCV in whichever mode is faster on the first call, which the harness does not time."""
+
+    def __init__(self, **options):
+        self.modes = [linear_model.RidgeCV(ALPHAS, gcv_mode=m, **options) for m in ("svd", "eigen")]
+
+    def fit(self, X, y):
+        if len(self.modes) > 1:
+            self.modes = [
+                min(self.modes, key=lambda mode: timeit(partial(mode.fit, X, y), number=1))
+            ]
+        return self.modes[0].fit(X, y)
+
+
 def beside_ridge_cv(n, p, targets=None, target=None, shared=1.0):
-    """RidgeCV's default mode works on the shorter side of X."""
     X, y = data(n, p, targets, shared)
     name = f"Ridge, leave-one-out over 100 α, {n:,} × {p:,}"
     name += f", {targets:,} targets" if targets else ""
     name += ", all but collinear" if shared > 1 else ""
-    peer = linear_model.RidgeCV(ALPHAS, alpha_per_target=bool(targets))
+    peer = FasterRidgeCV(alpha_per_target=bool(targets))
     ours = partial(sf.ridge, X, y, alphas=ALPHAS, penalty="identity")
     return Job(name, ours, "RidgeCV", partial(peer.fit, X, y), target, same_coefficients)
 
@@ -79,7 +93,7 @@ def functions(n, p):
     ours = partial(sf.least_squares, X, y)
     yield Job(f"least_squares, {size}", ours, "LinearRegression", plain, None, same_coefficients)
     ours = partial(Ridge(alphas=ALPHAS, penalty="identity").fit, X, y)
-    peer = partial(linear_model.RidgeCV(ALPHAS).fit, X, y)
+    peer = partial(FasterRidgeCV().fit, X, y)
     yield Job(f"Ridge estimator, {size}", ours, "RidgeCV", peer, None, same_coefficients)
     ours = partial(sf.ridge, X, y, alpha=1, penalty="identity")
     peer = partial(linear_model.Ridge().fit, X, y)

@@ -32,10 +32,10 @@ class _Entry(NamedTuple):
 
 def best(scores: np.ndarray, count: int) -> np.ndarray:
     """The positions of the highest scores. Those equal to 13 decimals go in column order."""
-    rounded = scores.round(13)
-    count = min(count, len(scores))
-    contenders = np.flatnonzero(rounded >= np.partition(rounded, -count)[-count])
-    return contenders[np.argsort(-rounded[contenders], kind="stable")[:count]]
+    runs = np.arange(0, len(scores), max(len(scores) // (8 * count), 1))
+    leaders = np.sort(np.maximum.reduceat(scores, runs))  # the top few bound what can be kept
+    contenders = np.flatnonzero(scores >= leaders[-count:][0] - 1e-12)
+    return contenders[np.argsort(-scores[contenders].round(13), kind="stable")[:count]]
 
 
 def sis(columns: Columns, keep: int, pool: Pool) -> Selection:

@@ -9,12 +9,12 @@ import numpy as np
 
 from steadfit.base.matrix import dense, is_sparse, spans
 from steadfit.screening.kernels import indices
-from steadfit.screening.kernels.genotypes import count_genotypes
+from steadfit.screening.kernels.genotypes import score_tallies, tally_genotypes
 from steadfit.screening.kernels.lanes import WIDTH
 from steadfit.screening.kernels.strips import to_strips
 
 INDICES = {"mv": indices.MV, "ad": indices.AD, "ks": indices.KS}
-PANEL_CELLS = 1 << 16  # strips of this many cells stay in the processor's second cache
+PANEL_CELLS = 1 << 17  # strips of this many cells stay in the processor's second cache
 
 
 def panels(part: Any) -> Iterator[tuple[slice, np.ndarray]]:
@@ -47,11 +47,11 @@ class Scorer:
 
     def part(self, part: Any) -> tuple[np.ndarray, int]:
         """The scores of dense or sparse columns, and how many of them have missing cells."""
-        counts = None if is_sparse(part) else count_genotypes(part, self.labels, self.sizes)
-        if counts is not None:
-            scores = indices.score_counts(counts, self.index, self.symmetric)
-            return scores.ravel()[: part.shape[1]], 0
-        scores, sizes = np.empty(part.shape[1]), np.empty((len(self.sizes), part.shape[1]))
+        width = part.shape[1]
+        tallies = None if is_sparse(part) else tally_genotypes(part, self.labels, self.sizes)
+        if tallies is not None:
+            return score_tallies(tallies, *self._options).ravel()[:width], 0
+        scores, sizes = np.empty(width), np.empty((len(self.sizes), width))
         for span, columns in panels(part):
             scores[span], sizes.T[span], _ = self.exactly(columns)
         return self.on_null_scale(scores, sizes.T)
@@ -91,4 +91,8 @@ class Scorer:
         return scaled, len(short)
 
     def _score(self, keys: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        return indices.score_strips(keys, self.labels, len(self.sizes), self.index, self.symmetric)
+        return indices.score_strips(keys, self.labels, *self._options)
+
+    @cached_property
+    def _options(self) -> tuple[np.ndarray, int, bool]:
+        return self.sizes.astype(float), self.index, self.symmetric

@@ -14,10 +14,12 @@ from typing import Any
 import numpy as np
 
 from steadfit.base.jit import jit
-from steadfit.screening.kernels.lanes import WIDTH, as_float, filled, load, load_at, store, where
-from steadfit.screening.kernels.sorting import LAST, sort_lanes
+from steadfit.screening.kernels.lanes import WIDTH, filled, load, store, where
+from steadfit.screening.kernels.sorting import LAST, sort_if_distinct, sort_lanes
 
 MV, AD, KS = range(3)
+ROUNDING = 1e-14  # the gap after the last value is 0 but for this
+SHORT_COLUMN = 400  # in a longer one, two values are likely to share their upper halves
 INFINITY = 0x7FF << 52  # as bits; greater magnitudes are NaN
 
 
@@ -29,41 +31,41 @@ def class_bits(classes: int) -> int:
 
 @jit
 def score_strips(
-    keys: np.ndarray, labels: np.ndarray, classes: int, index: int, symmetric: bool
+    keys: np.ndarray, labels: np.ndarray, complete: np.ndarray, index: int, symmetric: bool
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Score float strips viewed as int64, and leave them as sorted keys.
 
+    `complete` holds the class sizes of a column with no missing cells.
     Returns the scores, each column's class sizes, and which columns lost bits in `_pack`.
     """
+    classes = len(complete)
     scores = np.empty((len(keys), WIDTH))
     sizes = np.empty((len(keys), classes, WIDTH))
     lossy = np.empty((len(keys), WIDTH), np.int64)
     gaps = np.empty((2 if index == KS else 1, len(labels), WIDTH))
+    narrow, clashes = _aligned_int32(len(labels) + 1), 0
     for s in range(len(keys)):
         store(lossy, s, _pack(keys[s], labels, class_bits(classes)))
-        sort_lanes(keys[s])
+        hopeful = len(labels) <= SHORT_COLUMN and 4 * clashes <= s + 4
+        if not (hopeful and sort_if_distinct(keys[s], class_bits(classes), narrow)):
+            clashes += 1
+            sort_lanes(keys[s])
+        for r in range(classes):
+            store(sizes[s], r, filled(complete[r]))
+        for lane in range(WIDTH):
+            if keys[s, len(labels) - 1, lane] == LAST:
+                _count_classes(keys[s], sizes[s])
+                break
         find_gaps(keys[s], None, index, sizes[s], gaps)
-        store(scores, s, _total(keys[s], None, index, symmetric, sizes[s], gaps[0]))
+        store(scores, s, sum_gaps(keys[s], None, index, symmetric, sizes[s], gaps[0]))
     return scores, sizes, lossy
 
 
 @jit
-def score_counts(counts: np.ndarray, index: int, symmetric: bool) -> np.ndarray:
-    """Score columns from counts[value, class, column], for a multiple of WIDTH columns."""
-    values, classes, width = counts.shape
-    keys = np.full((values * classes + 1, WIDTH), LAST)
-    for entry in range(values * classes):
-        keys[entry] = entry // classes << class_bits(classes) | entry % classes
-    scores = np.empty((width // WIDTH, WIDTH))
-    sizes, repeats = np.empty((classes, WIDTH)), np.empty((values * classes, WIDTH))
-    gaps = np.empty((2, values * classes, WIDTH))
-    entries = counts.reshape(values * classes, width)
-    for s in range(len(scores)):
-        for entry in range(len(entries)):
-            store(repeats, entry, as_float(load_at(entries, entry, s * WIDTH)))
-        find_gaps(keys, repeats, index, sizes, gaps)
-        store(scores, s, _total(keys, repeats, index, symmetric, sizes, gaps[0]))
-    return scores
+def _aligned_int32(rows: int) -> np.ndarray:
+    space = np.empty((rows + 1) * WIDTH, np.int32)
+    start = WIDTH - np.int64(space.ctypes.data) // 4 % WIDTH
+    return space[start : start + rows * WIDTH].reshape(rows, WIDTH)
 
 
 @jit
@@ -71,14 +73,14 @@ def _pack(strip: np.ndarray, labels: np.ndarray, bits: int) -> Any:
     """Turn floats into sort keys, and say in which lanes two values may have merged.
 
     The class's bits are taken from the exponent, not the fraction: magnitudes are counted from a
-    floor far below the column's largest (2⁻⁵¹¹ of it, with two classes). No order is lost unless
+    floor far below the column's largest (2⁻⁵⁰⁸ of it, with two classes). No order is lost unless
     a value other than 0 lies below that floor. A missing cell becomes LAST.
     """
     largest = filled(0)
     for row in range(len(labels)):
         size = load(strip, row) & LAST
         largest = max(largest, where(size > INFINITY, 0, size))
-    floor = max(largest - ((LAST >> bits) - 1), 0)
+    floor = max(largest - (LAST - (1 << 56) >> bits), 0)  # the largest stays clear of LAST
     smallest = filled(LAST)
     for row in range(len(labels)):
         value = load(strip, row)
@@ -91,22 +93,28 @@ def _pack(strip: np.ndarray, labels: np.ndarray, bits: int) -> Any:
 
 
 @jit
+def _count_classes(keys: np.ndarray, sizes: np.ndarray) -> None:
+    mask = (1 << class_bits(len(sizes))) - 1
+    for r in range(len(sizes)):
+        size = filled(0.0)
+        for row in range(len(keys) - 1):
+            size = where(load(keys, row) & mask == r, size + 1.0, size)
+        store(sizes, r, size)
+
+
+@jit
 def find_gaps(
     keys: np.ndarray, repeats: np.ndarray | None, index: int, sizes: np.ndarray, gaps: np.ndarray
 ) -> None:
-    """Fill `sizes` with n_r and gaps[0] with the gap after each sorted key (gaps[1] is scratch).
+    """Fill gaps[0] with the gap after each sorted key, given n_r in `sizes`. gaps[1] is scratch.
 
-    Each key stands for one row, or for `repeats` rows.
+    Each key stands for one row, or there is a key for every value and class, with its `repeats`.
     """
     classes, length = len(sizes), len(keys) - 1
     mask = (1 << class_bits(classes)) - 1
     n = filled(0.0)
     for r in range(classes):
-        size = filled(0.0)
-        for row in range(length):
-            size = where(load(keys, row) & mask == r, size + _repeat(repeats, row), size)
-        store(sizes, r, size)
-        n += size
+        n += load(sizes, r)
     high, low = gaps[0], gaps[-1]
     mirrored = classes == 2 and index != KS  # the second class's excess is minus the first's
     for r in range(1 if mirrored else classes):
@@ -133,7 +141,7 @@ def find_gaps(
 
 
 @jit
-def _total(
+def sum_gaps(
     keys: np.ndarray,
     repeats: np.ndarray | None,
     index: int,
@@ -149,16 +157,18 @@ def _total(
     for row in range(len(gaps)):
         below += _repeat(repeats, row)
         tied += _repeat(repeats, row)
+        if repeats is not None and (row + 1) % len(sizes):
+            continue  # the same value goes on, in the next class
         ends = (load(keys, row) ^ load(keys, row + 1)) >> bits != 0
-        spread = below * (n - below)
-        term = where(spread > 0.0, load(gaps, row), 0.0)
+        term = load(gaps, row)
         if index == AD:
-            term /= max(spread, 1.0)
+            term /= max(below * (n - below), 1.0)
         if index == KS:
             total = where(ends, max(total, term), total)
         else:
             total = where(ends, total + tied * (term + (previous if symmetric else term)), total)
         previous, tied = where(ends, term, previous), where(ends, 0.0, tied)
+    total = where(total > ROUNDING, total, 0.0)
     if index == KS:
         return total
     return total * 0.5 / (max(n * n, 1.0) if index == MV else filled(1.0))

@@ -41,20 +41,11 @@ def _spread(context: Any, builder: Any, value: Any, kind: Any, dtype: Any) -> An
     return builder.shuffle_vector(first, empty, ir.VectorType(cgutils.int32_t, WIDTH)(None))
 
 
-def _address(context: Any, builder: Any, kind: Any, array: Any, row: Any, column: Any) -> Any:
-    array = context.make_array(kind)(context, builder, array)
-    start = cgutils.get_item_pointer(context, builder, kind, array, [row, column])
-    return builder.bitcast(start, context.get_value_type(Lanes(kind.dtype)).as_pointer())
-
-
-@intrinsic
-def load_at(_: Any, array: Any, row: Any, column: Any) -> Any:
-    """array[row, column : column + WIDTH], which must be adjacent in memory."""
-
-    def build(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        return builder.load(_address(context, builder, array, *values), align=1)
-
-    return Lanes(array.dtype)(array, types.intp, types.intp), build
+def _row(context: Any, builder: Any, kind: Any, strip: Any, row: Any) -> Any:
+    """The address of a row of a contiguous array that is WIDTH wide."""
+    data = context.make_array(kind)(context, builder, strip).data
+    rows = builder.bitcast(data, context.get_value_type(Lanes(kind.dtype)).as_pointer())
+    return builder.gep(rows, [row], inbounds=True)
 
 
 @intrinsic
@@ -62,9 +53,9 @@ def load(_: Any, strip: Any, row: Any) -> Any:
     """strip[row]"""
 
     def build(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        return builder.load(_address(context, builder, strip, *values, cgutils.intp_t(0)), align=1)
+        return builder.load(_row(context, builder, strip, *values), align=1)
 
-    return Lanes(strip.dtype)(strip, types.intp), build
+    return (Lanes(strip.dtype)(strip, types.intp), build) if strip.layout == "C" else None
 
 
 @intrinsic
@@ -72,10 +63,23 @@ def store(_: Any, strip: Any, row: Any, lanes: Any) -> Any:
     """strip[row] = lanes"""
 
     def build(context: Any, builder: Any, signature: Any, values: Any) -> None:
-        address = _address(context, builder, strip, *values[:2], cgutils.intp_t(0))
-        builder.store(values[2], address, align=1)
+        builder.store(values[2], _row(context, builder, strip, *values[:2]), align=1)
 
-    return types.void(strip, types.intp, Lanes(strip.dtype)), build
+    signature = types.void(strip, types.intp, Lanes(strip.dtype))
+    return (signature, build) if strip.layout == "C" else None
+
+
+@intrinsic
+def load_at(_: Any, array: Any, row: Any, column: Any) -> Any:
+    """array[row, column : column + WIDTH], which must be adjacent in memory."""
+
+    def build(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        made = context.make_array(array)(context, builder, values[0])
+        start = cgutils.get_item_pointer(context, builder, array, made, values[1:])
+        lanes = context.get_value_type(signature.return_type)
+        return builder.load(builder.bitcast(start, lanes.as_pointer()), align=1)
+
+    return Lanes(array.dtype)(array, types.intp, types.intp), build
 
 
 @intrinsic
@@ -88,18 +92,24 @@ def filled(_: Any, scalar: Any) -> Any:
     return Lanes(scalar)(scalar), build
 
 
-@intrinsic
-def as_float(_: Any, lanes: Any) -> Any:
-    """The lanes as float64."""
+def _conversion(dtype: Any) -> Any:
+    @intrinsic
+    def convert(_: Any, lanes: Any) -> Any:
+        def build(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+            if isinstance(lanes.dtype, types.Float):
+                instruction = builder.fpext
+            elif isinstance(dtype, types.Float):
+                instruction = builder.sitofp if lanes.dtype.signed else builder.uitofp
+            else:
+                instruction = builder.sext if dtype > lanes.dtype else builder.trunc
+            return instruction(values[0], context.get_value_type(signature.return_type))
 
-    def build(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        if isinstance(lanes.dtype, types.Float):
-            convert = builder.fpext
-        else:
-            convert = builder.sitofp if lanes.dtype.signed else builder.uitofp
-        return convert(values[0], context.get_value_type(signature.return_type))
+        return Lanes(dtype)(lanes), build
 
-    return Lanes(types.float64)(lanes), build
+    return convert
+
+
+as_float, as_int32, as_int64 = map(_conversion, (types.float64, types.int32, types.int64))
 
 
 @intrinsic

@@ -49,13 +49,16 @@ def tally_shuffles(
 ) -> None:
     """Shuffle by each strip of random `lots`, and tally the null scores of the given patterns.
 
-    Pattern t has the ascending `scores` from starts[t] to starts[t + 1]. reached[j] counts the
-    null scores whose highest score reached is j. highest[t] is as `_keep_highest` leaves it.
+    `labels` ascend, and so do pattern t's `scores`, from starts[t] to starts[t + 1]. reached[j]
+    counts the null scores whose highest score reached is j. `_keep_highest` fills highest[t].
     """
-    n, classes = len(labels), labels.max() + 1
-    sizes, gaps = np.empty((classes, WIDTH)), np.empty((2, n, WIDTH))
+    n, classes = len(labels), labels[-1] + 1
+    sizes, gaps = np.zeros((classes, WIDTH)), np.empty((2, n, WIDTH))
+    for r in labels:
+        store(sizes, r, load(sizes, r) + 1.0)
     null = np.empty((1, WIDTH))
-    for strip in lots:
+    for s in range(len(lots)):
+        strip = lots[s]
         for row in range(n):
             store(strip, row, load(strip, row) << class_bits(classes) | labels[row])
         sort_lanes(strip)

@@ -1,7 +1,7 @@
 """A bitonic sorting network that sorts every lane of a strip at once.
 
-Three stages are done for each visit to memory, on eight rows held in registers. The strip's last
-row holds LAST, and stands for all the rows that would pad it to a power of two.
+Three stages are done for each visit to memory, on eight rows held in registers as two quads.
+The strip's last row holds LAST, and stands for all the rows that would pad it to a power of two.
 """
 
 from typing import Any
@@ -9,88 +9,106 @@ from typing import Any
 import numpy as np
 
 from steadfit.base.jit import jit
-from steadfit.screening.kernels.lanes import filled, load, store
+from steadfit.screening.kernels.lanes import WIDTH, as_int32, as_int64, filled, load, store, where
 
 LAST = np.iinfo(np.int64).max
 
 
 @jit
 def sort_lanes(keys: np.ndarray) -> None:
-    """Sort rows 0 … n − 1 of the int64 strip `keys`, which has n + 1 rows, lane by lane."""
+    """Sort rows 0 … n − 1 of the integer strip `keys`, which has n + 1 rows, lane by lane."""
     n = len(keys) - 1
-    store(keys, n, filled(LAST))
+    for lane in range(WIDTH):
+        keys[n, lane] = np.iinfo(keys.dtype).max
     for start in range(0, n, 8):
-        rows = _rows(start, start + 4, 1, n)
-        a, b, c, d, e, f, g, h = _load(keys, rows)
-        a, b, c, d = _sort_four(a, b, c, d)
-        e, f, g, h = _sort_four(e, f, g, h)
-        _store(keys, rows, _merge(a, b, c, d, h, g, f, e))
+        low, high = _sort_quad(_load(keys, start, 1)), _sort_quad(_load(keys, start + 4, 1))
+        _merge(keys, start, start + 4, 1, _order_quads(low, high[::-1]))
     size = 16
     while size < 2 * n:
         # Two sorted halves, the second read backwards, are one bitonic run.
         step = size // 8
         for start in range(0, n - size // 2, size):
             for offset in range(step):
-                rows = _rows(start + offset, start + 5 * step - 1 - offset, step, n)
-                a, b, c, d, e, f, g, h = _load(keys, rows)
-                _store(keys, rows, _merge(a, b, c, d, h, g, f, e))
+                first, last = start + offset, start + size - 1 - offset
+                halves = _order_quads(_load(keys, first, step), _load(keys, last, -step))
+                _merge(keys, first, last - 3 * step, step, halves)
         merged = min(n, (n + size // 2 - 1) // size * size)
-        while step > 1:
-            step = max(step // 8, 1)
+        while step > 4:
+            step //= 8
             for start in range(0, merged, 8 * step):
                 for first in range(start, min(start + step, n)):
-                    rows = _rows(first, first + 4 * step, step, n)
-                    a, b, c, d, e, f, g, h = _load(keys, rows)
-                    _store(keys, rows, _merge(a, b, c, d, e, f, g, h))
+                    second = first + 4 * step
+                    halves = _order_quads(_load(keys, first, step), _load(keys, second, step))
+                    _merge(keys, first, second, step, halves)
+        for start in range(0, merged if step > 1 else 0, 4):
+            _store(keys, start, 1, _merge_quad(_load(keys, start, 1)))
         size *= 2
 
 
 @jit
-def _rows(low: int, high: int, step: int, n: int) -> tuple:
-    """Four rows from `low` and four from `high`, a step apart; row n for any beyond it."""
-    return (
-        min(low, n),
-        min(low + step, n),
-        min(low + 2 * step, n),
-        min(low + 3 * step, n),
-        min(high, n),
-        min(high + step, n),
-        min(high + 2 * step, n),
-        min(high + 3 * step, n),
-    )
+def sort_if_distinct(keys: np.ndarray, bits: int, narrow: np.ndarray) -> bool:
+    """Sort int64 keys by their upper halves, twice as fast, if those all differ and none is LAST.
+
+    The keys keep their lowest `bits`, and lose the rest of their lower halves. `narrow` is an
+    int32 strip to work in.
+    """
+    n, low = len(keys) - 1, (1 << bits) - 1
+    for row in range(n):
+        key = load(keys, row)
+        store(narrow, row, as_int32((key >> 32 & ~low) | (key & low)))
+    sort_lanes(narrow)
+    clashes = load(narrow, n) & 0
+    for row in range(n):
+        clashes = where((load(narrow, row) ^ load(narrow, row + 1)) >> bits == 0, 1, clashes)
+    store(narrow, n, clashes)
+    for lane in range(WIDTH):
+        if narrow[n, lane]:
+            return False
+    for row in range(n):
+        store(keys, row, as_int64(load(narrow, row)))
+    store(keys, n, filled(LAST))
+    return True
 
 
 @jit(inline=True)
-def _load(keys: np.ndarray, rows: tuple) -> tuple:
-    low = load(keys, rows[0]), load(keys, rows[1]), load(keys, rows[2]), load(keys, rows[3])
-    return (
-        *low,
-        load(keys, rows[4]),
-        load(keys, rows[5]),
-        load(keys, rows[6]),
-        load(keys, rows[7]),
-    )
+def _merge(keys: np.ndarray, first: int, second: int, step: int, halves: tuple) -> None:
+    _store(keys, first, step, _merge_quad(halves[0]))
+    _store(keys, second, step, _merge_quad(halves[1]))
 
 
-@jit(inline=True)
-def _store(keys: np.ndarray, rows: tuple, lanes: tuple) -> None:
-    for place in range(8):
-        store(keys, rows[place], lanes[place])
+@jit
+def _load(keys: np.ndarray, row: int, step: int) -> tuple:
+    n = len(keys) - 1
+    a, b = load(keys, min(row, n)), load(keys, min(row + step, n))
+    return a, b, load(keys, min(row + 2 * step, n)), load(keys, min(row + 3 * step, n))
 
 
-@jit(inline=True)
-def _merge(a: Any, b: Any, c: Any, d: Any, e: Any, f: Any, g: Any, h: Any) -> tuple:
-    """Sort a bitonic run of eight."""
-    low = _merge_four(min(a, e), min(b, f), min(c, g), min(d, h))
-    return low + _merge_four(max(a, e), max(b, f), max(c, g), max(d, h))
+@jit
+def _store(keys: np.ndarray, row: int, step: int, quad: tuple) -> None:
+    for place in range(4):
+        store(keys, min(row + place * step, len(keys) - 1), quad[place])
 
 
-@jit(inline=True)
-def _sort_four(a: Any, b: Any, c: Any, d: Any) -> tuple:
-    return _merge_four(min(a, b), max(a, b), max(c, d), min(c, d))
+@jit
+def _sort_quad(quad: tuple) -> tuple:
+    return _merge_quad(_order(quad[0], quad[1]) + _order(quad[2], quad[3])[::-1])
 
 
-@jit(inline=True)
-def _merge_four(a: Any, b: Any, c: Any, d: Any) -> tuple:
-    a, b, c, d = min(a, c), min(b, d), max(a, c), max(b, d)
-    return min(a, b), max(a, b), min(c, d), max(c, d)
+@jit
+def _merge_quad(quad: tuple) -> tuple:
+    """Sort a bitonic run of four."""
+    (a, c), (b, d) = _order(quad[0], quad[2]), _order(quad[1], quad[3])
+    return _order(a, b) + _order(c, d)
+
+
+@jit
+def _order_quads(x: tuple, y: tuple) -> tuple:
+    a, b, c, d = _order(x[0], y[0]), _order(x[1], y[1]), _order(x[2], y[2]), _order(x[3], y[3])
+    return (a[0], b[0], c[0], d[0]), (a[1], b[1], c[1], d[1])
+
+
+@jit
+def _order(a: Any, b: Any) -> tuple:
+    """Processors have more units for xor than for max."""
+    low = min(a, b)
+    return low, a ^ b ^ low

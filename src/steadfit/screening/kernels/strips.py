@@ -52,7 +52,8 @@ def project_out(strips: np.ndarray, basis: np.ndarray) -> None:
     """x ← x − QQ'x in place, where the rows of `basis` are Q's orthonormal columns."""
     n = basis.shape[1]
     slopes = np.empty((len(basis), WIDTH))
-    for strip in strips:
+    for s in range(len(strips)):
+        strip = strips[s]
         for k in range(len(basis)):
             slope = filled(0.0)
             for row in range(n):
