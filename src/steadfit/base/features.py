@@ -155,13 +155,19 @@ def _as_matrix(data: Any) -> Matrix:
 
 
 def _plainly_numeric(table: pd.DataFrame) -> bool:
-    return all(isinstance(kind, np.dtype) and kind.kind in "biuf" for kind in set(table.dtypes))
+    return all(isinstance(kind, np.dtype) and kind.kind in "biuf" for kind in _kinds(table))
+
+
+def _kinds(table: pd.DataFrame) -> set[Any]:
+    kinds = table.dtypes.tolist()
+    return set(kinds[:1] if kinds.count(kinds[0] if kinds else None) == len(kinds) else kinds)
 
 
 def _from_table(table: pd.DataFrame) -> Features:
-    names = [str(name) for name in table.columns]
+    names = list(map(str, table.columns.tolist()))
     rows, notes = table.index, []
-    special = {j for j, kind in enumerate(table.dtypes) if kind.kind not in "biuf"}
+    kinds = [] if _plainly_numeric(table) else table.dtypes.tolist()
+    special = {j for j, kind in enumerate(kinds) if kind.kind not in "biuf"}
     special |= {j for j in range(min(len(names), 50)) if looks_like_id(names[j])}
     replaced: dict[int, dict[str, np.ndarray]] = {}
     categories = {}
@@ -178,16 +184,17 @@ def _from_table(table: pd.DataFrame) -> Features:
                 f"Column '{name}' holds categories, coded 0/1 against '{levels[0]}': "
                 f"{listing(levels[1:]) or 'no other occurs'}."
             )
-    kept = [j for j in range(len(names)) if j not in replaced]
+    kept = np.delete(np.arange(len(names)), list(replaced))
     rest = table.iloc[:, kept] if replaced else table
-    uniform = _plainly_numeric(rest) and len(set(rest.dtypes)) == 1
+    uniform = _plainly_numeric(rest) and len(_kinds(rest)) == 1
     values = rest.to_numpy() if uniform else table_numbers(rest)
     coded = [(j, each) for j, columns in replaced.items() for each in columns.values()]
     if coded:
         places = np.searchsorted(kept, [j for j, _ in coded])
         indicators = np.column_stack([each for _, each in coded])
         values = np.insert(values.astype(float, copy=False), places, indicators, axis=1)
-    names = [each for j, name in enumerate(names) for each in replaced.get(j, [name])]
+    for j in reversed(replaced):
+        names[j : j + 1] = replaced[j]
     return Features(values, names, rows, categories, tuple(notes), table.index)
 
 

@@ -25,6 +25,7 @@ from steadfit.screening.tails import tail_ratio
 FIRST_SHUFFLES, MOST_SHUFFLES = 1 << 8, 1 << 17
 MOST_WITH_MISSING = 1 << 14  # such columns seldom share class sizes, so their errors average out
 MOST_CELLS = 1 << 28  # rows × shuffles, which lowers MOST_SHUFFLES for long columns
+LARGE_CLASS = 20  # with this many of every class and no ties, MV and AD have the complete null
 SETTLED = 100  # null scores at least as high, after which a p-value is known to a tenth
 ANCHOR = 16  # with fewer, a p-value continues the simulated tail by formula
 TASK_CELLS, LOT_CELLS = 1 << 15, 1 << 17
@@ -87,7 +88,12 @@ def _patterns(scorer: Scorer, part: Any, positions: np.ndarray) -> tuple:
         raw[span], sizes[span], keys = scorer.exactly(columns)
         find_boundaries(keys, len(scorer.sizes), boundaries[span])
     patterns = np.hstack([_as_bytes(sizes), boundaries])
-    return raw, scorer.on_null_scale(raw, sizes)[0], *_distinct_rows(patterns)
+    scaled = scorer.on_null_scale(raw, sizes)[0]
+    if scorer.index != KS:
+        untied = np.bitwise_count(boundaries).sum(axis=1) == sizes.sum(axis=1) - 1
+        as_complete = untied & (sizes.min(axis=1) >= LARGE_CLASS)
+        raw[as_complete], patterns[as_complete] = scaled[as_complete], _untied(scorer)
+    return raw, scaled, *_distinct_rows(patterns)
 
 
 def _untied(scorer: Scorer) -> np.ndarray:
