@@ -356,3 +356,14 @@ def test_a_real_contrast_between_items_keeps_its_sign_in_resamples(tau):
     data = second_order(200).assign(y=lambda d: d.a1 - d.a2 + d.b1 - d.b2)
     fit = sf.path_model("F <~ a1 + a2; y ~ F", data, tau=tau, bootstrap=99)
     assert (fit.inference.paths * fit.paths["estimate"].item() > 0).all()
+
+
+def test_rows_without_weight_do_not_spoil_the_assessment():
+    clean, spoiled = (
+        sf.path_model(SECOND_ORDER_MODEL, second_order(outliers=kind), tau=0.5)
+        for kind in (None, "shift")
+    )
+    for name, column in [("htmt", "estimate"), ("reliability", "ave")]:
+        np.testing.assert_allclose(
+            spoiled.tables()[name][column], clean.tables()[name][column], atol=0.05
+        )

@@ -50,8 +50,17 @@ def test_the_network_sorts_every_length():
     for n in [*range(1, 300), 511, 513, 1025, 4097, 5000]:
         keys = rng.integers(-n, n, (n + 1, 16))
         expected = np.sort(keys[:n], axis=0)
-        sort_lanes(keys)
-        np.testing.assert_array_equal(keys[:n], expected)
+        for typed in (keys.astype(np.int32), keys):
+            sort_lanes(typed)
+            np.testing.assert_array_equal(typed[:n], expected)
+
+
+@pytest.mark.parametrize("gap", [0, 1e-16, 1e-9, 1e-3])
+def test_one_close_pair_among_distinct_values_is_kept_in_order(gap):
+    X, y = np.random.default_rng(0).normal(size=(30, 48)), np.arange(30) % 2
+    X[0, 20], X[1, 20], X[2, 40] = 0.3 + gap, 0.3, np.nan
+    expected = [by_definition(x, y, "ad", True) for x in X.T]
+    np.testing.assert_allclose(Scorer(y, INDICES["ad"]).exactly(X).scores, expected, rtol=1e-11)
 
 
 @given(
@@ -74,8 +83,8 @@ def test_indices_equal_their_definitions(seed, classes, index, symmetric, order)
 @pytest.mark.parametrize("classes", [2, 5])
 def test_every_storage_gives_the_same_scores(index, classes):
     rng = np.random.default_rng(1)
-    X = rng.binomial(2, np.linspace(0, 0.6, 45), (60, 45))
-    scorer = Scorer(np.arange(60) % classes, INDICES[index])
+    X = rng.binomial(2, np.linspace(0, 0.99, 45), (600, 45))
+    scorer = Scorer(np.arange(600) % classes, INDICES[index])
     expected = scorer.part(X.astype(float))[0]
     stored = [X.astype(kind) for kind in ("i1", "f4", "f2", ">f8")]
     stored += [np.asfortranarray(X, "i1"), scipy.sparse.csr_array(X.astype(float))]

@@ -45,7 +45,8 @@ def working(label: str, computing: Computing) -> Iterator[dict[str, Any]]:
 
     with contextlib.ExitStack() as stack:
         client = stack.enter_context(connect(computing.scheduler)) if computing.scheduler else None
-        start, bars = time.monotonic(), []
+        start = time.monotonic()
+        bars: list[Any] = []
 
         def progress(done: int, total: int) -> None:
             if not bars and time.monotonic() - start > QUIET_SECONDS:

@@ -126,7 +126,12 @@ def path_model(
     pools = [pool.stage(sum(asked[:step]), sum(asked)) for step in range(3)]
     found = result(fit, pools[0])
     if options.tau:
-        found = replace(found, least_squares=result(_classical(fit), Pool(n_jobs, client)))
+        quiet, rows = Pool(n_jobs, client), selection.values
+        on_all = result(_classical(fit, rows), quiet)
+        assessed = (
+            on_all if fit.trusted.all() else result(_classical(fit, rows[fit.trusted]), quiet)
+        )
+        found = replace(found, least_squares=on_all, assessed=assessed)
     if grouping:
         found = replace(found, comparison=groups.compare(fit, *grouping, pools[1]))
     if folds:
@@ -212,7 +217,7 @@ def _ratings(values: np.ndarray, items: list[str], options: Options) -> np.ndarr
     return np.isin(np.arange(len(items)), find_columns(options.ratings, items, "indicator"))
 
 
-def _classical(fit: Fit) -> Fit:
+def _classical(fit: Fit, rows: np.ndarray) -> Fit:
     """A quantile fit's model by plain least squares, with scores that point the same way."""
     options = fit.fitter.options
     plain = replace(
@@ -226,7 +231,7 @@ def _classical(fit: Fit) -> Fit:
         tol=min(options.tol, 1e-7),
         max_iterations=max(options.max_iterations, 300),
     )
-    fitter = LeastSquaresFitter(fit.design, plain, fit.fitter.values)
+    fitter = LeastSquaresFitter(fit.design, plain, rows)
     return _fit(fitter.oriented_as(fit.estimates.weights[0, options.nearest_level()]))
 
 

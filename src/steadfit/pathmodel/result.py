@@ -9,7 +9,7 @@ import pandas as pd
 
 from steadfit.base.errors import InputError
 from steadfit.base.result import Result
-from steadfit.pathmodel.account.captions import CAPTIONS
+from steadfit.pathmodel.account.captions import captions
 from steadfit.pathmodel.account.findings import findings
 from steadfit.pathmodel.account.methods import methods
 from steadfit.pathmodel.account.quality import Assessor
@@ -27,12 +27,12 @@ from steadfit.pathmodel.validation import Validation
 class PathResult(Result):
     """A fitted path model. In its tables, tau is NaN for least squares.
 
-    A quantile fit has the same model by least squares as `least_squares`. `rows` names every row of
-    the data, and `kept` says which were fitted. `pruned` lists (construct, indicator, loading).
+    A quantile fit has the same model by least squares as `least_squares`, and that without its
+    outlying rows as `assessed`. `rows` names every row of the data, and `kept` says which were
+    fitted. `pruned` lists (construct, indicator, loading).
     """
 
     title: ClassVar[str] = "PLS path model"
-    captions: ClassVar[dict[str, str]] = CAPTIONS
     matrices: ClassVar[tuple[str, ...]] = ("fornell_larcker", "cross_loadings", "scores")
     per_row: ClassVar[tuple[str, ...]] = ("scores", "outliers")
 
@@ -43,7 +43,12 @@ class PathResult(Result):
     comparison: Comparison | None = None
     validation: Validation | None = None
     least_squares: "PathResult | None" = None
+    assessed: "PathResult | None" = None
     pruned: tuple[tuple[str, str, float], ...] = ()
+
+    @property
+    def captions(self) -> dict[str, str]:  # type: ignore[override]
+        return captions(list(self.paths.columns), bool(self.taus))
 
     @property
     def options(self) -> Options:
@@ -173,10 +178,10 @@ class PathResult(Result):
         tabulator = self._tabulator
         tables = {"paths": self.paths, **tabulator.across_levels(), "r_squared": self.r_squared}
         tables |= self._effects | {"loadings": self.loadings, "weights": self.weights}
-        if self.least_squares is None:
+        if self.least_squares is None or self.assessed is None:
             tables |= Assessor(self.fit, self.inference).all()
         else:
-            classical = Assessor(self.least_squares.fit, self.least_squares.inference)
+            classical = Assessor(self.assessed.fit, self.assessed.inference)
             tables["communality"] = tabulator.communality()
             tables["least_squares_paths"] = self.least_squares.paths
             tables |= {"reliability": classical.reliability(), "htmt": classical.htmt()}

@@ -25,7 +25,7 @@ def null_threshold(index: int, sizes: np.ndarray, level: float) -> float:
         grid = np.linspace(0, 1, 401)
         distinct, repeats = np.unique(variances, return_counts=True)
         tail = 2 * np.exp(-2 * grid[:, None] ** 2 / distinct) @ repeats
-        return float(grid[max(np.count_nonzero(tail > level) - 1, 0)])
+        return float(grid[tail > level][-1])
     first, second, third = (len(sizes) - 1) * np.array(_POWER_SUMS[index])
     scale, df = third / second, second**3 / third**2
     return float(first + scale * (chdtri(df, level) - df)) / sizes.sum()
@@ -53,7 +53,7 @@ def tail_ratio(
         df = len(sizes) - 1
         x = df + (scores * (n - 1) / n - df * weights @ variance) / leading
         lone_boundaries = weights * np.sqrt(variance) * (1 - 2 * F) / (weights @ variance)
-        skew = max(_skewness(steps, F), np.linalg.norm(lone_boundaries))
+        skew = max(_skewness(steps, F), float(np.linalg.norm(lone_boundaries)))
     p = sizes.min() / n
     skew = max((1 - 2 * p) / np.sqrt(n * p * (1 - p)) * skew, 1e-4)
     u = skew * np.sqrt(np.maximum(x, 0))

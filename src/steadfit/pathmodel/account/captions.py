@@ -1,16 +1,17 @@
 """What each table holds, and how to read it."""
 
-CAPTIONS = {
-    "paths": "Standardised path coefficients. Where a null value other than 0 is given, the path "
-    "joins a second-order construct to its component, and is tested against that value under "
-    "independence. A band holds at all levels of τ at once. No p-value can be smaller than the "
-    "number of resamples allows.",
+_ABOUT_PATH_COLUMNS = {
+    "estimate": "Standardised path coefficients.",
+    "null_value": "A path between a second-order construct and its component is tested against "
+    "its null value, which it would have under independence.",
+    "band_lower": "A band holds at all levels of τ at once.",
+    "p_value": "No p-value can be smaller than the number of resamples allows.",
+}
+_FIXED = {
     "level_tests": "Whether each path is the same at all levels of τ, judged by its largest "
     "standardised difference between two levels.",
     "level_differences": "Each path at one level of τ less the same path at a lower one. The "
     "p-values are not adjusted for the number of pairs.",
-    "r_squared": "The share of each construct's variance that its predictors explain; with τ, the "
-    "share of its check loss (pseudo-R²).",
     "indirect_effects": "The product of the paths along each route.",
     "mediation": "The direct effect beside the sum of the indirect ones. The interval and test are "
     "those of the indirect effect.",
@@ -24,8 +25,8 @@ CAPTIONS = {
     "least_squares_paths": "The same model by classical least squares, on all rows.",
     "effect_sizes": "f² with the scores held fixed (0.02 small, 0.15 medium, 0.35 large), and the "
     "collinearity of each equation's predictors.",
-    "reliability": "Internal consistency and convergent validity of mode A constructs, from the "
-    "least-squares fit.",
+    "reliability": "Internal consistency and convergent validity of mode A constructs, by "
+    "least squares on the rows that have weight.",
     "htmt": "Heterotrait–monotrait ratios of correlations, which should stay under 0.85 or 0.90. "
     "The bootstrap upper bound is one-sided.",
     "fornell_larcker": "√AVE on the diagonal, and the constructs' correlations below it.",
@@ -50,3 +51,12 @@ CAPTIONS = {
     "have scores.",
     "scores": "Standardised construct scores.",
 }
+
+
+def captions(path_columns: list[str], by_quantiles: bool) -> dict[str, str]:
+    about_paths = (words for name, words in _ABOUT_PATH_COLUMNS.items() if name in path_columns)
+    share = "check loss (pseudo-R²)" if by_quantiles else "variance"
+    return _FIXED | {
+        "paths": " ".join(about_paths),
+        "r_squared": f"The share of each construct's {share} that its predictors explain.",
+    }

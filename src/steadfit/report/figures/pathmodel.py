@@ -244,7 +244,7 @@ def _indicator_strips(fit: "PathResult", strips: Sequence[Sequence[Pair]]) -> Fi
     ticks = _ticked(fit.taus, max(2, 10 // cells))
 
     def across(taus: Any, cell: int) -> np.ndarray:
-        return cell + 0.12 + 0.76 * (np.asarray(taus) - min(fit.taus)) / np.ptp(fit.taus)
+        return cell + 0.18 + 0.64 * (np.asarray(taus) - min(fit.taus)) / np.ptp(fit.taus)
 
     for axes, strip in zip(rows[:, 0], strips, strict=True):
         for cell, pair in enumerate(strip):
@@ -259,7 +259,7 @@ def _indicator_strips(fit: "PathResult", strips: Sequence[Sequence[Pair]]) -> Fi
         kind = "weight" if _is_formative(fit, strip[0][0]) else "loading"
         axes.set_ylabel("\n".join([*style.wrapped(strip[0][0], 14, lines=2), kind]), size=8)
         places = np.concatenate([across(ticks, cell) for cell in range(len(strip))])
-        axes.set_xticks(places, [f"{tau:g}" for tau in ticks] * len(strip), size=7)
+        axes.set_xticks(places, [f"{tau:g}"[1:] for tau in ticks] * len(strip), size=7)
         axes.set_xlim(0, cells)
         axes.spines.bottom.set_bounds(0, len(strip))
     axes.set_xlabel("Quantile level τ")

@@ -46,8 +46,8 @@ def _coefficients(result: QuantileRegression) -> Figure:
         if np.prod(axes.get_ylim()) < 0:
             style.reference_line(axes, y=0, linestyle="-")
         axes.set(title=style.short(terms[j], 24), xlim=(0, 1))
-        if axes.get_xticklabels():
-            axes.set_xlabel("Quantile level τ")
+        axes.tick_params(labelbottom=True)
+        axes.set_xlabel("Quantile level τ")
     panels[0].set_ylabel("Coefficient")
     style.legend(figure)
     return figure

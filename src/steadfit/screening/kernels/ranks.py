@@ -55,8 +55,8 @@ def rank_strips(
                 ranked[:, lane] = 0
             elif seen < n:
                 for row in range(n):
-                    rank = np.int64(ranked[row, lane])
-                    share = (rank + 0.5) / seen if rank < seen else (rank - seen + 0.5) / (n - seen)
+                    middle = ranked[row, lane] + 0.5
+                    share = middle / seen if middle < seen else (middle - seen) / (n - seen)
                     ranked[row, lane] = int(share * n)
 
 
