@@ -135,7 +135,7 @@ def check_rows(features: Features, values: Any, name: str) -> None:
 
 def _as_matrix(data: Any) -> Matrix:
     if isinstance(data, np.ma.MaskedArray):
-        data = data.astype(float).filled(np.nan)
+        data = np.ma.filled(data.astype(float), np.nan)
     if isinstance(data, np.matrix) or not (hasattr(data, "shape") and hasattr(data, "dtype")):
         try:
             data = np.asarray(data)

@@ -7,6 +7,7 @@ Kernels are serial and release the GIL; `blocks.Pool` runs them side by side. nu
 import contextlib
 import functools
 import hashlib
+import inspect
 import logging
 import sys
 from collections.abc import Callable
@@ -28,7 +29,7 @@ def jit(function: Callable | None = None, *, reorder: bool = False, inline: bool
     """Compile on first use, and cache on disk where a cache can be written."""
     if function is None:
         return functools.partial(jit, reorder=reorder, inline=inline)
-    kernel = numba.njit(
+    kernel: Any = numba.njit(
         nogil=True,
         error_model="numpy",
         fastmath=_REORDER if reorder else False,
@@ -65,7 +66,7 @@ def _reachable(function: Callable) -> set[Callable]:
         values = [current.__globals__.get(name) for name in names]
         modules = [vars(value) for value in values if isinstance(value, type(sys))]
         values += [module.get(name) for module in modules for name in names]
-        pending += [value.__wrapped__ for value in values if isinstance(value, _COMPILED)]
+        pending += [inspect.unwrap(value) for value in values if isinstance(value, _COMPILED)]
     return found
 
 
