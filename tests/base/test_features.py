@@ -2,8 +2,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
+import steadfit as sf
 from steadfit import InputError
-from steadfit.base.features import as_features, check_rows
+from steadfit.base.features import as_features
 from steadfit.base.files import replacing
 from steadfit.base.names import find_columns
 
@@ -41,9 +42,10 @@ def test_text_among_numbers_and_unseen_categories_are_named(table):
             as_features(table.assign(dose=cells))
 
 
-def test_rows_in_another_order_are_refused(table):
+@pytest.mark.parametrize("name", ["screen", "ridge", "least_squares", "quantile_regression"])
+def test_rows_in_another_order_are_refused(table, name):
     with pytest.raises(InputError, match="different orders"):
-        check_rows(as_features(table), table.age[::-1], "y")
+        getattr(sf, name)(table[["Patient ID", "age"]], pd.Series([0, 0, 1, 1])[::-1])
 
 
 def test_names_match_across_case_and_spaces_unless_two_collide():

@@ -178,3 +178,12 @@ def test_a_missing_extra_gives_its_install_command(tmp_path, monkeypatch, kind, 
     monkeypatch.setitem(sys.modules, module, None)
     with pytest.raises(sf.InputError, match=rf"pip install .*\[{extra}\]"):
         sf.read_table(path)
+
+
+@pytest.mark.parametrize("kind", WRITERS)
+@pytest.mark.parametrize("method", ["ad-rerank", "mv-isis"])
+def test_screening_from_disk_equals_that_in_memory(tmp_path, kind, method):
+    features = sf.read_dataset(WRITERS[kind](tmp_path), target=None).features
+    found, expected = (sf.screen(matrix, CLASSES, method=method) for matrix in (features, X))
+    assert_array_equal(found.selected, expected.selected)
+    assert_array_equal(found.p_values, expected.p_values)

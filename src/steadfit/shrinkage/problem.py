@@ -197,7 +197,7 @@ def _stored(features: Features) -> Features:
         X = X.asformat("csr" if n > p else "csc").astype(float, copy=False)
     elif in_memory(X) and X.dtype.itemsize > 8:
         X = X.astype(float)
-    return Features(X, features.names, features.rows, features.categories, features.notes)
+    return replace(features, values=X)
 
 
 def _check_size(design: Design, penalty: Penalty | None, features: Features) -> None:
