@@ -69,4 +69,7 @@ def test_slow_imports_stay_off_the_start_up_path(arguments, unwanted):
 def test_output_survives_a_pipe_that_lacks_its_letters(monkeypatch):
     monkeypatch.setenv("PYTHONIOENCODING", "ascii")
     command = [sys.executable, "-m", "steadfit", "paths", "data.csv", "--model", "model.txt"]
-    assert b"R\\xb2" in subprocess.run(command, capture_output=True, check=True).stdout
+    assert (
+        b"service \\u2192 satisfaction"
+        in subprocess.run(command, capture_output=True, check=True).stdout
+    )

@@ -359,11 +359,8 @@ def test_a_real_contrast_between_items_keeps_its_sign_in_resamples(tau):
 
 
 def test_rows_without_weight_do_not_spoil_the_assessment():
-    clean, spoiled = (
-        sf.path_model(SECOND_ORDER_MODEL, second_order(outliers=kind), tau=0.5)
-        for kind in (None, "shift")
-    )
+    data = second_order(outliers="shift")
+    spoiled = sf.path_model(SECOND_ORDER_MODEL, data, tau=0.5).tables()
+    clean = sf.path_model(SECOND_ORDER_MODEL, data.drop(spoiled["outliers"]["row"] - 1)).tables()
     for name, column in [("htmt", "estimate"), ("reliability", "ave")]:
-        np.testing.assert_allclose(
-            spoiled.tables()[name][column], clean.tables()[name][column], atol=0.05
-        )
+        np.testing.assert_allclose(spoiled[name][column], clean[name][column], atol=1e-6)

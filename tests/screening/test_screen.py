@@ -2,10 +2,13 @@ import numpy as np
 import pandas as pd
 import pytest
 import scipy.sparse
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 import steadfit as sf
 from steadfit.examples import wide
 from steadfit.screening.normal_scores import NormalScores
+from steadfit.screening.problem import METHODS
 
 
 def test_isis_equals_the_iteration_written_out():
@@ -157,3 +160,32 @@ def test_tiny_problems_run():
     found = sf.screen([[1.0], [2.0], [3.0], [4.0]], ["a", "a", "b", "b"])
     assert list(found.selected) == [0]
     assert found.p_values[0] == pytest.approx(1 / 3, abs=0.08)
+
+
+@settings(max_examples=150)
+@given(
+    n=st.integers(6, 70),
+    p=st.integers(1, 40),
+    classes=st.integers(2, 4),
+    method=st.sampled_from(METHODS),
+    cells=st.sampled_from(["real", "tied", "missing", "genotypes", "sparse", "constant"]),
+    adjust=st.booleans(),
+)
+def test_any_shape_gives_a_whole_result(n, p, classes, method, cells, adjust):
+    rng, y = np.random.default_rng([n, p]), np.arange(n) % classes
+    X = rng.normal(size=(n, p))
+    X = {
+        "real": X,
+        "tied": X.round(),
+        "missing": np.where(rng.random((n, p)) < rng.random(p), np.nan, X),
+        "genotypes": np.digitize(X, [1, 2]),
+        "sparse": scipy.sparse.csr_array(np.maximum(X - 1, 0)),
+        "constant": X * 0 + 0.1,
+    }[cells]
+    covariates = np.c_[np.arange(n) < n / 3, rng.random(n)] if adjust else None
+    with np.errstate(all="raise", under="ignore"):
+        found = sf.screen(X, y, method=method, covariates=covariates)
+        assert len(set(found.selected)) == len(found.selected) == min(p, int(n / np.log(n)))
+        assert (found.scores >= 0).all() and found.selected.max() < p
+        assert ((found.p_values > 0) & (found.p_values <= found.q_values + 1e-15)).all()
+        assert len(found.tables()["marginal_scores"]) == p

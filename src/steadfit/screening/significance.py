@@ -83,7 +83,7 @@ class Significance:
 def _patterns(scorer: Scorer, part: Any, positions: np.ndarray) -> tuple:
     """Scores before and after scaling, the distinct patterns, and which each column has."""
     raw, sizes = np.empty(len(positions)), np.empty((len(positions), len(scorer.sizes)))
-    boundaries = np.zeros((len(positions), -(-len(scorer.labels) // 8)), np.uint8)
+    boundaries = np.zeros((len(positions), (len(scorer.labels) + 6) // 8), np.uint8)
     for span, columns in panels(part):
         raw[span], sizes[span], keys = scorer.exactly(columns)
         find_boundaries(keys, len(scorer.sizes), boundaries[span])
