@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 SECONDS_A_JOB = 3.0
+SETTLE_SECONDS = 0.15  # BLAS threads spin on after a call, and would take a core from the next run
 
 
 @dataclass(frozen=True)
@@ -50,5 +51,6 @@ def measure(job):
             start = time.perf_counter()
             run()
             taken.append(time.perf_counter() - start)
+            time.sleep(SETTLE_SECONDS * (taken[-1] > 0.03))
     ours, *peer = map(statistics.median, times)
     return ours, peer[0] / job.peer_share if peer else None

@@ -22,11 +22,12 @@ from steadfit.screening.passes import Columns
 from steadfit.screening.scoring import Scorer, panels
 from steadfit.screening.tails import tail_ratio
 
-FIRST_SHUFFLES, MOST_SHUFFLES = 1 << 8, 1 << 17
-MOST_WITH_MISSING = 1 << 14  # such columns seldom share class sizes, so their errors average out
-MOST_CELLS = 1 << 28  # rows × shuffles, which lowers MOST_SHUFFLES for long columns
+FIRST_SHUFFLES = 1 << 8
+# The most shuffles, and the null scores at least as high that settle a p-value. Columns with
+# missing cells seldom share class sizes, so they cost more, and their errors average out.
+EFFORT, EFFORT_WITH_MISSING = (1 << 17, 100), (1 << 14, 30)
+MOST_CELLS = 1 << 28  # rows × shuffles, which lowers the effort on long columns
 LARGE_CLASS = 20  # with this many of every class and no ties, MV and AD have the complete null
-SETTLED = 100  # null scores at least as high, after which a p-value is known to a tenth
 ANCHOR = 16  # with fewer, a p-value continues the simulated tail by formula
 TASK_CELLS, LOT_CELLS = 1 << 15, 1 << 17
 
@@ -67,15 +68,17 @@ class Significance:
         return q_values
 
     def _find_patterns(self, pool: Pool) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        blocks = self.columns.map(partial(_patterns, self.columns.scorer), pool)
-        raw, scaled, patterns, pattern_of = zip(*blocks, strict=True)
+        find = partial(_patterns, self.columns.scorer)
+        raw, scaled, patterns, pattern_of = zip(*self.columns.map(find, pool), strict=True)
         if not np.allclose(np.concatenate(scaled), self.scores, rtol=1e-9, atol=1e-15):
             raise InputError(
                 "X has changed since it was screened, and p-values are computed on first use. "
                 "Screen it again, or read .p_values before changing it."
             )
         offsets = np.cumsum([0, *map(len, patterns[:-1])])
-        distinct, merged = _distinct_rows(np.concatenate(patterns))
+        joined = np.concatenate(patterns)
+        del patterns  # with a million genotypes, each copy is hundreds of megabytes
+        distinct, merged = _distinct_rows(joined)
         local = np.concatenate([each + at for each, at in zip(pattern_of, offsets, strict=True)])
         return np.concatenate(raw), distinct, merged[local]
 
@@ -107,9 +110,14 @@ def _as_bytes(sizes: np.ndarray) -> np.ndarray:
 
 
 def _distinct_rows(rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    rows = np.ascontiguousarray(rows)
-    distinct, which = np.unique(rows.view(f"V{rows.shape[1]}").ravel(), return_inverse=True)
-    return distinct.view(np.uint8).reshape(-1, rows.shape[1]), which
+    """As np.unique(rows, axis=0, return_inverse=True), but far faster and with fewer copies."""
+    whole = np.ascontiguousarray(rows).view(f"V{rows.shape[1]}").ravel()
+    order, is_new = np.argsort(whole), np.ones(len(rows), bool)
+    for span in spans(len(rows) - 1, 1 << 14):
+        is_new[1:][span] = whole[order[1:][span]] != whole[order[:-1][span]]
+    which = np.empty(len(rows), int)
+    which[order] = np.cumsum(is_new) - 1
+    return np.ascontiguousarray(rows[order[is_new]]), which
 
 
 def _tasks(
@@ -140,19 +148,19 @@ def _simulate(scorer: Scorer, seed: int, task: tuple) -> np.ndarray:
     labels = np.repeat(np.arange(len(sizes)), sizes)
     n = len(labels)
     weights = _gap_weights(boundaries, n, scorer)
-    most = min(MOST_SHUFFLES, MOST_CELLS // n) if n == len(scorer.labels) else 0
-    most = max(most, MOST_WITH_MISSING)
+    most, settled = EFFORT if n == len(scorer.labels) else EFFORT_WITH_MISSING
+    most = max(min(most, MOST_CELLS // n), EFFORT_WITH_MISSING[0])
     reached, highest = np.zeros(len(scores), np.int64), np.zeros((len(weights), ANCHOR + 1))
     shuffles, active = np.zeros(len(weights), int), np.arange(len(weights))
     random, done = stream(seed, 2, *sizes.tolist()).bit_generator, 0
     while len(active) and done < most:
         strips = max(1, min(max(done, FIRST_SHUFFLES), LOT_CELLS // n) // WIDTH)
-        lots = random.random_raw((strips, n + 1, WIDTH)).view(np.int64)
+        lots = random.random_raw((strips, n + 1, WIDTH // 2)).view(np.int32)
         tally_shuffles(
             lots, labels, scorer.index, active, weights, starts, scores, reached, highest
         )
         shuffles[active] = done = done + strips * WIDTH
-        active = active[reached[starts[active + 1] - 1] < SETTLED]
+        active = active[reached[starts[active + 1] - 1] < settled]
     from_here_on = np.r_[np.cumsum(reached[::-1])[::-1], 0]
     pattern = np.repeat(np.arange(len(weights)), np.diff(starts))
     as_high = from_here_on[:-1] - from_here_on[starts[pattern + 1]]
