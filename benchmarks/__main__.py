@@ -49,4 +49,5 @@ def main():
                     print("|", " | ".join([job.name, *cells(job)]), "|", flush=True)
 
 
-main()
+if __name__ == "__main__":
+    main()
