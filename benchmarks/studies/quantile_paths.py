@@ -118,7 +118,7 @@ def coverage(samples):
     for items, unequal in (("ceiling", False), ("symmetric", True)):
         truths = figures([default(draw(200_000, 0, unequal_variance=unequal), taus, robust=False)])
         covered = []
-        for seed in range(samples // 6):
+        for seed in range(1000, 1000 + samples // 3):  # seeds that no setting was chosen on
             raw = draw(200, seed, items=items, unequal_variance=unequal)
             full = default(raw, taus)
             counts = stream(seed, 1).multinomial(200, np.full(200, 1 / 200), 199)

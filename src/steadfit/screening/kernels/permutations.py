@@ -47,7 +47,7 @@ def tally_shuffles(
     reached: np.ndarray,
     highest: np.ndarray,
 ) -> None:
-    """Shuffle by each strip of random int32 `lots`, and tally the null scores of the given patterns.
+    """Shuffle by each strip of random int32 `lots`, and tally the null scores of some patterns.
 
     `labels` ascend, and so do pattern t's `scores`, from starts[t] to starts[t + 1]. reached[j]
     counts the null scores whose highest score reached is j. `_keep_highest` fills highest[t].
