@@ -22,7 +22,7 @@ RESAMPLES = 10
 
 
 def draw(n, seed, **design):
-    return second_order(n, seed=seed, **design).to_numpy(float)
+    return second_order(n, seed=seed, **design).to_numpy(float, copy=True)
 
 
 def default(raw, taus=TAUS, robust=True, seed=0, counts=None, start=None):

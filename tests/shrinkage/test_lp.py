@@ -88,3 +88,14 @@ def test_several_targets_a_slack_bound_and_a_constant_response():
 def test_bad_options(options, message):
     with pytest.raises(sf.InputError, match=message):
         sf.lp_regression(*data(10, 4), **options)
+
+
+@pytest.mark.parametrize("seed", range(30))
+def test_the_lasso_keeps_its_bound_with_a_duplicate_column(seed):
+    rng = np.random.default_rng(seed)
+    X = rng.normal(size=(30, 8))
+    X[:, 5] = X[:, 0]
+    y = 3 * X[:, 0] + rng.normal(size=30)
+    free = sf.lp_regression(X, y, p=1, alpha=0).norm
+    for bound in free * np.array([1e-3, 0.3, 0.8]):
+        assert sf.lp_regression(X, y, p=1, bound=bound).norm == pytest.approx(bound, rel=1e-6)

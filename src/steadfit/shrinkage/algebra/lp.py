@@ -104,25 +104,34 @@ class LpProblem:
         if self.p == 1:
             knots, thetas = self._lars(0)
             lengths = np.abs(thetas).sum(axis=0)
-            if bound >= lengths[-1]:
+            fits = norm(self.z - self.A @ thetas[:, -1], 2) <= 1e-6 * norm(self.z, 2)
+            if fits and bound >= lengths[-1]:
                 return thetas[:, -1], 0.0
             alpha = float(np.interp(bound, lengths, knots))
-            return self.path(np.array([alpha]))[:, 0], alpha
+            if abs(norm(theta := self._at(alpha), 1) - bound) <= 1e-9 * bound:
+                return theta, alpha
+            return self._search(bound, self._at, 3)  # duplicate columns can derail the knots
+        walk = _Walk(self)
+        return self._search(bound, walk.to, walk.stride)
+
+    def _at(self, alpha: float) -> np.ndarray:
+        return self.path(np.array([alpha]))[:, 0]
+
+    def _search(self, bound: float, solve: Callable, stride: float) -> tuple[np.ndarray, float]:
+        """Find the α at which solve(α) has the bound as its norm."""
         from scipy.optimize import brentq
 
-        walk = _Walk(self)
-
         def excess(log_alpha: float) -> float:
-            return norm(walk.to(np.exp(log_alpha)), self.p) - bound
+            return norm(solve(np.exp(log_alpha)), self.p) - bound
 
         low, floor = np.log(self.top), np.log(self.like_ridge(1e-13 * self.strengths.min()))
         high = np.log(2 * norm(self.A.T @ self.z, self.q)) - (self.p - 1) * np.log(bound)
         while excess(low) < 0:
             if low < floor:
-                return walk.to(np.exp(low)), 0.0
-            low, high = low - walk.stride, low
+                return solve(np.exp(low)), 0.0
+            low, high = low - stride, low
         alpha = float(np.exp(brentq(excess, low, high, xtol=1e-13)))
-        return walk.to(alpha), alpha
+        return solve(alpha), alpha
 
     def _lasso(self, alphas: np.ndarray, tol: float) -> np.ndarray:
         """By the method that suits the shape, and by the other where its gap is too large."""
