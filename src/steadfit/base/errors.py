@@ -4,6 +4,7 @@ import difflib
 import importlib
 from collections.abc import Iterable, Sequence
 from itertools import islice
+from numbers import Real
 from types import ModuleType
 
 
@@ -37,6 +38,13 @@ def suggestion(name: object, known: Iterable[object]) -> str:
 def check_choice(option: str, value: object, choices: Sequence[object]) -> None:
     if value not in choices:
         raise InputError(f"Unknown {option} '{value}'. Choose from {listing(choices, 20)}.")
+
+
+def proportion(option: str, value: object, example: float = 0.95) -> float:
+    """A number strictly between 0 and 1."""
+    if not isinstance(value, Real) or not 0 < float(value) < 1:
+        raise InputError(f"{option} must lie between 0 and 1, such as {example}, not {value!r}.")
+    return float(value)
 
 
 def import_extra(module: str, extra: str, purpose: str) -> ModuleType:

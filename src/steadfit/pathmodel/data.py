@@ -10,7 +10,7 @@ import pandas as pd
 from steadfit.base.columns import as_numbers, parse_numbers, row_label
 from steadfit.base.errors import InputError, counted, listing
 from steadfit.base.features import as_features
-from steadfit.base.matrix import is_sparse, read
+from steadfit.base.matrix import dense, read
 from steadfit.base.names import find_columns
 
 FEWEST_ROWS = 5
@@ -40,8 +40,7 @@ def as_table(data: Any) -> pd.DataFrame:
     if isinstance(data, str) or hasattr(data, "__fspath__"):
         raise InputError(f"The data must be a table. Read it first: sf.read_table('{data}').")
     features = as_features(data)
-    values = read(features.values)
-    values = values.toarray() if is_sparse(values) else values
+    values = dense(read(features.values))
     return pd.DataFrame(values, columns=features.labels(), index=features.rows)
 
 

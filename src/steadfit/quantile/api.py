@@ -1,13 +1,12 @@
 """Linear quantile regression."""
 
 from functools import partial
-from numbers import Real
 from typing import Any
 
 import numpy as np
 
 from steadfit.base.blocks import Pool, Progress
-from steadfit.base.errors import InputError, check_choice, counted
+from steadfit.base.errors import InputError, check_choice, counted, proportion
 from steadfit.quantile.exact import solve
 from steadfit.quantile.inference import METHODS
 from steadfit.quantile.problem import Problem, pose
@@ -49,14 +48,14 @@ def quantile_regression(
 def fit(problem: Problem, tau: Any, se: str, confidence: float, pool: Pool) -> QuantileRegression:
     """With more columns than rows, this keeps the first columns and fits every row exactly."""
     check_choice("se", se, METHODS)
-    taus = [_proportion("tau", level, 0.5) for level in np.ravel(np.asarray(tau, dtype=object))]
+    taus = [proportion("tau", level, 0.5) for level in np.ravel(np.asarray(tau, dtype=object))]
     if not 0 < len(taus) <= MOST_LEVELS or len(set(taus)) < len(taus):
         raise InputError(f"tau takes 1 to {MOST_LEVELS} different levels, such as [0.25, 0.75].")
     settings = {
         "tau": taus if np.ndim(tau) else taus[0],
         "intercept": problem.intercept,
         "se": se,
-        "confidence": _proportion("confidence", confidence, 0.95),
+        "confidence": proportion("confidence", confidence, 0.95),
         "weighted": bool(problem.mean_weight != 1 or (problem.weights != 1).any()),
         "frequency_weights": problem.counts,
     }
@@ -64,9 +63,3 @@ def fit(problem: Problem, tau: Any, se: str, confidence: float, pool: Pool) -> Q
     return QuantileRegression(
         problem=problem, solutions=np.array(solutions).T, settings=settings, notes=problem.notes
     )
-
-
-def _proportion(name: str, value: Any, example: float) -> float:
-    if not isinstance(value, Real) or not 0 < float(value) < 1:
-        raise InputError(f"{name} must lie between 0 and 1, such as {example}, not {value!r}.")
-    return float(value)

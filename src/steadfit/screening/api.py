@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from steadfit.base.blocks import Pool, Progress
-from steadfit.base.errors import InputError, counted
+from steadfit.base.errors import InputError, counted, proportion
 from steadfit.screening.iterations import MARGINAL
 from steadfit.screening.problem import Problem, pose
 from steadfit.screening.result import Screening
@@ -41,8 +41,7 @@ def screen(
     step: how many columns each round of isis adds.
     """
     if fdr is not None:
-        if not 0 < fdr < 1:
-            raise InputError(f"fdr must lie between 0 and 1, such as 0.05, not {fdr!r}.")
+        fdr = proportion("fdr", fdr, 0.05)
         if keep is not None:
             raise InputError("Give keep or fdr, not both: each decides how many features are kept.")
     problem = pose(
@@ -57,7 +56,7 @@ def screen(
         seed=seed,
     )
     if fdr is not None:  # p-values describe marginal scores only
-        marginal = {"method": method.partition("-")[0] + "-sis", "fdr": float(fdr)}
+        marginal = {"method": method.partition("-")[0] + "-sis", "fdr": fdr}
         problem = replace(problem, settings=problem.settings | marginal)
     return solve(problem, Pool(n_jobs, client, progress))
 

@@ -8,7 +8,7 @@ import pandas as pd
 
 from steadfit.base.blocks import Pool
 from steadfit.base.features import Schema
-from steadfit.base.matrix import ALL, dense, read, take_columns
+from steadfit.base.matrix import dense, read, take_columns
 from steadfit.base.predictor import Predictor
 from steadfit.base.seeds import stream
 from steadfit.screening.discriminant import (
@@ -37,7 +37,7 @@ class ClassPredictor(Predictor):
     offsets: np.ndarray
 
     def predict_proba(self, data: Any) -> np.ndarray:
-        return self.probabilities(dense(read(self.schema.select(data), ALL)).astype(float))
+        return self.probabilities(dense(read(self.schema.select(data))).astype(float))
 
     def probabilities(self, own_columns: np.ndarray) -> np.ndarray:
         Z = Scaling(self.low, self.high, self.centre, self.scale).apply(own_columns)

@@ -28,12 +28,6 @@ def number(name: str, value: Any, *, zero: bool = False) -> float:
     return float(value)
 
 
-def probability(name: str, value: Any) -> float:
-    if number(name, value) >= 1:
-        raise InputError(f"{name} must lie between 0 and 1, such as 0.95, not {value!r}.")
-    return float(value)
-
-
 def fold_count(folds: Any, rows: int) -> int:
     """No more folds than rows."""
     if not isinstance(folds, int | np.integer) or folds < 2:

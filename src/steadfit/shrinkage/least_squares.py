@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from steadfit.base.blocks import Pool, Progress
-from steadfit.shrinkage import checks
+from steadfit.base.errors import proportion
 from steadfit.shrinkage.algebra.refine import refine
 from steadfit.shrinkage.problem import pose
 from steadfit.shrinkage.results.collinearity import Collinearity
@@ -31,7 +31,7 @@ def least_squares(
     V is given by `sample_weight` (inverse variances) or `error_cov` (variances, or a matrix). With
     `frequency_weights`, a weight is the number of times that the row was observed.
     """
-    confidence = checks.probability("confidence", confidence)
+    confidence = proportion("confidence", confidence)
     problem = pose(
         X,
         y,

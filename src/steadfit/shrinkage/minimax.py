@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from steadfit.base.blocks import Pool, Progress
-from steadfit.base.errors import ConvergenceWarning, InputError, check_choice
+from steadfit.base.errors import ConvergenceWarning, InputError, check_choice, proportion
 from steadfit.base.features import Features, as_features
 from steadfit.shrinkage import checks
 from steadfit.shrinkage.algebra import leave_out, tuning
@@ -58,7 +58,7 @@ def minimax(
         raise InputError("Say how large the coefficients can be: give radius or bounds, not both.")
     if features.shape[1] > MOST_COLUMNS:
         raise InputError(f"The minimax estimator takes at most {MOST_COLUMNS:,} columns.")
-    tol = checks.probability("tol", tol)
+    tol = proportion("tol", tol)
     model = {"intercept": intercept, "sample_weight": sample_weight, "error_cov": error_cov}
     model["pool"] = Pool(n_jobs, client, progress)
     if bounds is None:

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from steadfit.base.blocks import Pool, Progress
-from steadfit.base.errors import InputError, check_choice, counted
+from steadfit.base.errors import InputError, check_choice, counted, proportion
 from steadfit.base.features import Features, as_features
 from steadfit.shrinkage import checks
 from steadfit.shrinkage.algebra import leave_out, tuning
@@ -60,7 +60,7 @@ def ridge(
     grid = None if alphas is None else checks.alpha_grid(alphas)
     rule = _rule(alpha, grid, df)
     sigma2 = None if sigma2 is None else checks.number("sigma2", sigma2)
-    confidence = checks.probability("confidence", confidence)
+    confidence = proportion("confidence", confidence)
     problem = pose(
         X,
         y,
@@ -200,7 +200,7 @@ def bayes_regression(
     """
     features = as_features(X)
     sigma2 = None if sigma2 is None else checks.number("sigma2", sigma2)
-    confidence = checks.probability("confidence", confidence)
+    confidence = proportion("confidence", confidence)
     precision = _prior_precision(prior_sd, prior_cov, features)
     problem = pose(
         features,

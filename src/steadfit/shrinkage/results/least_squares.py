@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from steadfit.base.display import format_probability
-from steadfit.base.errors import InputError, check_choice
+from steadfit.base.errors import InputError, check_choice, proportion
 from steadfit.shrinkage import checks
 from steadfit.shrinkage.algebra import uncertainty
 from steadfit.shrinkage.results.regression import STANDARDISED, Regression
@@ -163,7 +163,7 @@ class LeastSquaresFit(Regression):
     ) -> pd.DataFrame:
         """Intervals for a new observation of weight 1, or with kind="mean" for its mean."""
         check_choice("kind", kind, ("prediction", "mean"))
-        level = checks.probability("level", self.confidence if level is None else level)
+        level = proportion("level", self.confidence if level is None else level)
         variance = self._row_variances(X, _estimable_variance, np.zeros(1)) + (kind == "prediction")
         margin = uncertainty.critical_value(level, self.residual_df) * np.sqrt(
             variance * self._noise

@@ -7,7 +7,7 @@ from typing import Any, ClassVar
 import numpy as np
 import pandas as pd
 
-from steadfit.base.errors import InputError, check_choice
+from steadfit.base.errors import InputError, check_choice, proportion
 from steadfit.shrinkage import checks
 from steadfit.shrinkage.algebra import averaging, leave_out, tuning, uncertainty
 from steadfit.shrinkage.results.regression import STANDARDISED, Regression
@@ -130,7 +130,7 @@ class RidgeFit(Regression):
         return self.problem.shaped(np.stack(each, axis=-1) * noise)
 
     def _interval(self, centre: np.ndarray, scale: np.ndarray, level: Any) -> dict[str, Any]:
-        level = checks.probability("level", self.confidence if level is None else level)
+        level = proportion("level", self.confidence if level is None else level)
         df = self._noise(uncertainty.posterior_noise)[1]
         margin = uncertainty.critical_value(level, df) * scale
         return {"lower": centre - margin, "upper": centre + margin}
