@@ -7,8 +7,8 @@ import pandas as pd
 
 import steadfit as sf
 from benchmarks.harness import Job
+from steadfit.drawing.diagram.frame import arrange
 from steadfit.examples import survey
-from steadfit.report.diagram.frame import arrange
 
 
 def jobs(scratch):

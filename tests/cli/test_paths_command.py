@@ -47,7 +47,7 @@ def files(tmp_path):
     ],
 )
 def test_options_reach_the_function(steadfit, files, arguments, options):
-    from steadfit.report.write import to_json
+    from steadfit.report.writers.json import to_json
 
     outcome = steadfit("paths", *files, "--json", *arguments.split())
     assert outcome.code == 0, outcome.err

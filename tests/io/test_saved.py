@@ -14,8 +14,8 @@ from pandas.testing import assert_frame_equal
 
 import steadfit as sf
 from steadfit.examples import wearables
-from steadfit.io.saved_kinds import KINDS
-from steadfit.io.saved_values import decode, encode
+from steadfit.saved.kinds import KINDS
+from steadfit.saved.values import decode, encode
 
 KEPT = Path(__file__).with_name("saved_v1")
 

@@ -13,8 +13,9 @@ import steadfit as sf
 from steadfit.base.seeds import stream
 from steadfit.examples.factors import SECOND_ORDER_MODEL, second_order
 from steadfit.examples.survey import MODEL, survey
-from steadfit.pathmodel import intervals, resampling
+from steadfit.pathmodel import resampling
 from steadfit.pathmodel.moments import Rows, moments
+from steadfit.stats import intervals
 
 pytestmark = pytest.mark.filterwarnings("error")
 BLOCKS = "A =~ a1 + a2 + a3; B =~ b1 + b2 + b3; C =~ c1 + c2 + c3; D =~ d1 + d2 + d3\n"

@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import steadfit as sf
-from steadfit.pathmodel.model import read_model
+from steadfit.pathmodel.model.reading import read_model
 
 COLUMNS = ["a1", "a2", "a3", "b1", "b2", "c1", "c2", "age", "心率 早", "q-1", "Q#2"]
 PLAIN = "A =~ a1 + a2 + a3\nB <~ b1 + b2\nB ~ A"

@@ -49,7 +49,7 @@ def test_least_squares_has_nists_digits(reference_data, name):
 @pytest.mark.parametrize("name", ["Longley", "Wampler5", "Filip"])
 def test_streaming_loses_no_digits(reference_data, name, monkeypatch):
     X, y, certified = nist(reference_data, name)
-    monkeypatch.setattr("steadfit.shrinkage.algebra.design.BLOCK_CELLS", 4000)
+    monkeypatch.setattr("steadfit.regression.linear.algebra.design.BLOCK_CELLS", 4000)
     fit = sf.least_squares(np.tile(X, (300, 1)), np.tile(y, 300))
     assert digits(terms(fit), certified["estimate"]) >= (7.5 if name == "Filip" else 13)
 

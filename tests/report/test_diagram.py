@@ -10,8 +10,8 @@ from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.path import Path
 
 import steadfit as sf
-from steadfit.report.diagram import content
-from steadfit.report.diagram.drawing import Arrow, Shape, draw
+from steadfit.drawing.diagram.drawing import Arrow, Shape, draw
+from steadfit.report.figures import path_diagram
 from steadfit.report.plot import charts
 
 
@@ -157,7 +157,7 @@ def test_the_measure_of_overlap_sees_one():
 
 def test_numbers_and_stars_are_those_of_the_tables():
     fit = sf.path_model(EXTENDED, data_for(EXTENDED), bootstrap=200)
-    shapes, arrows = content.contents(fit, None)
+    shapes, arrows = path_diagram.contents(fit, None)
     paths = fit.paths.set_index(["source", "target"])
     assert set(paths.significant) == {True, False}
     assert len(arrows) == len(paths)
@@ -181,7 +181,9 @@ def test_numbers_and_stars_are_those_of_the_tables():
 
 def test_without_a_bootstrap_nothing_is_starred_or_dashed():
     fit = sf.path_model(MODELS["simple"], data_for(MODELS["simple"]))
-    assert not any(arrow.dashed or "*" in arrow.label for arrow in content.contents(fit, None)[1])
+    assert not any(
+        arrow.dashed or "*" in arrow.label for arrow in path_diagram.contents(fit, None)[1]
+    )
 
 
 def test_paths_across_levels_show_the_table_beside_least_squares():
@@ -203,7 +205,7 @@ def test_paths_across_levels_show_the_table_beside_least_squares():
 
 
 def test_a_model_too_large_to_draw_still_has_figures():
-    names = [f"x{i}" for i in range(content.MOST_NODES + 1)]
+    names = [f"x{i}" for i in range(path_diagram.MOST_NODES + 1)]
     data = pd.DataFrame(np.random.default_rng(0).normal(size=(99, len(names))), columns=names)
     fit = sf.path_model(f"x0 ~ {' + '.join(names[1:])}", data)
     assert len(sf.plot(fit).axes[0].get_yticks()) == len(names) - 1

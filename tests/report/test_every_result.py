@@ -138,7 +138,7 @@ def test_names_are_text_in_the_other_formats(write, kind, monkeypatch):
     assert set(PRINTABLE) <= set(body.xpath(".//w:tc//w:t/text()"))
 
 
-@pytest.mark.filterwarnings("ignore::steadfit.report.fonts.FontWarning")
+@pytest.mark.filterwarnings("ignore::steadfit.drawing.fonts.FontWarning")
 def test_figures_reach_word_and_files_of_their_own(write):
     assert len(docx.Document(write("quantile_regression", ".docx")).inline_shapes) >= 1
     assert write("path_model", ".pdf").read_bytes().count(b"/Type /Page ") == 6

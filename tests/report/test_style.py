@@ -9,7 +9,7 @@ import matplotlib as mpl
 import numpy as np
 import pytest
 
-from steadfit.report import fonts, style
+from steadfit.drawing import fonts, style
 
 
 def chart(name):
@@ -68,7 +68,7 @@ def test_a_letter_that_no_font_has_gets_advice(monkeypatch):
 
 def test_a_figure_needs_no_pyplot_and_shows_in_a_notebook():
     code = (
-        "import sys; from steadfit.report import style\n"
+        "import sys; from steadfit.drawing import style\n"
         "shown = style.Chart('', '', lambda: style.figure()[0]).figure()._repr_png_()\n"
         "assert shown.startswith(b'\\x89PNG') and 'matplotlib.pyplot' not in sys.modules"
     )

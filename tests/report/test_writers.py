@@ -16,12 +16,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import steadfit as sf
-from steadfit.report import fitting
+from steadfit.report import column_widths
 from steadfit.report.document import document
 from steadfit.report.headings import heading
-from steadfit.report.write import to_json
 from steadfit.report.writers import excel, latex
 from steadfit.report.writers import json as json_writer
+from steadfit.report.writers.json import to_json
 
 DOCUMENTS = (".html", ".docx", ".tex", ".xlsx", ".json", ".zip")
 ESTIMATES = pd.DataFrame(
@@ -172,7 +172,7 @@ def test_wide_tables_fit_the_page_and_lose_no_column(result_of, names):
     matrix = pd.DataFrame(-1.5e-9, index=range(len(names)), columns=names)
     matrix.insert(0, "construct", names)
     (table,) = document(result_of(matrix=matrix)).tables
-    parts = fitting.parts(table, 465)
+    parts = column_widths.parts(table, 465)
     assert all(sum(part.shares) <= 1 + 1e-9 for part in parts)
     assert all(part.columns[0].cells == names for part in parts)
     assert [column.header for part in parts for column in part.columns[1:]] == names

@@ -10,7 +10,7 @@ from sklearn.utils.estimator_checks import check_estimator
 import steadfit as sf
 from steadfit.estimators import ScreenedClassifier, Screener, ad_score
 from steadfit.examples import wide
-from steadfit.screening.discriminant import fit_discriminant, probabilities
+from steadfit.screening.classifier.discriminant import fit_discriminant, probabilities
 
 
 @pytest.mark.parametrize("columns", [4, 60])

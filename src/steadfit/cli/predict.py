@@ -21,7 +21,7 @@ from steadfit.cli.vitals import (
 )
 
 if TYPE_CHECKING:
-    from steadfit.io.saved_model import SavedModel
+    from steadfit.saved.model import SavedModel
 
 WIDEST_TABLE = 2_000
 
@@ -47,7 +47,7 @@ def command(
 ) -> None:
     """Score new data with a saved model."""
     from steadfit.io.batches import preview
-    from steadfit.io.saved import load
+    from steadfit.saved.file import load
 
     saved = load(model)
     files = data if saved.recipe is None else find_files(data)

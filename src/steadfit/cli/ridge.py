@@ -92,7 +92,7 @@ def command(
 ) -> None:
     """Regression on collinear columns: ridge, least squares, Bayes, lasso, Lp or minimax."""
     from steadfit.base.responses import MissingCellError
-    from steadfit.shrinkage.checks import recorded
+    from steadfit.regression.linear.checks import recorded
 
     check_outputs(output, [data, labels, error_cov], save)
     given = {
@@ -256,7 +256,7 @@ def _read_matrix(path: Path, rows: int, reading: Reading) -> Any:
 def _complete(X: Any, y: Any, model: dict[str, Any]) -> tuple[Any, Any, dict[str, Any]]:
     import pandas as pd
 
-    from steadfit.shrinkage.complete import complete_rows
+    from steadfit.regression.linear.complete import complete_rows
 
     vectors = [each for each in model.values() if each.ndim == 1]
     X, kept = complete_rows(X, pd.concat([y, *vectors], axis=1))

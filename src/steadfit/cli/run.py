@@ -69,13 +69,14 @@ def _progress_bar(label: str) -> Any:
 
 def deliver(result: "Result", output: Output, save: Path | None = None) -> None:
     """Write the files asked for, and print the summary or the JSON. Notes go to standard error."""
-    from steadfit.report.write import to_json, write_report
+    from steadfit.report.write import write_report
+    from steadfit.report.writers.json import to_json
 
     for note in result.notes:
         say(f"Note: {note}")
     print(to_json(result) if output.json else replace(result, notes=()))
     if save is not None:
-        from steadfit.io.saved import save as save_model
+        from steadfit.saved.file import save as save_model
 
         save_model(result, save)
         say(f"Saved the model as {save}")

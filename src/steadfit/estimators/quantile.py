@@ -10,8 +10,8 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from steadfit.base.blocks import Pool
 from steadfit.base.errors import InputError
 from steadfit.base.features import Features
-from steadfit.quantile.api import fit
-from steadfit.quantile.problem import pose
+from steadfit.regression.quantile.api import fit
+from steadfit.regression.quantile.problem import make_problem
 
 _SPARSE = ("csr", "csc")
 
@@ -33,7 +33,9 @@ class QuantileRegressor(RegressorMixin, BaseEstimator):
         X, y = validate_data(self, X, y, accept_sparse=_SPARSE, y_numeric=True)
         names = list(self.feature_names_in_) if hasattr(self, "feature_names_in_") else None
         weights = None if sample_weight is None else np.asarray(sample_weight)
-        problem = pose(Features(X, names), y, bool(self.fit_intercept), weights, counts=False)
+        problem = make_problem(
+            Features(X, names), y, bool(self.fit_intercept), weights, counts=False
+        )
         self.result_ = fit(problem, self.tau, self.se, 0.95, Pool(1))
         self.coef_, self.intercept_ = self.result_.coef, self.result_.intercept
         return self

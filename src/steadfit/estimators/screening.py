@@ -11,8 +11,8 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from steadfit.base.blocks import Pool
 from steadfit.screening.api import screen
-from steadfit.screening.problem import pose
-from steadfit.screening.validation import tune
+from steadfit.screening.classifier.tuning import tune
+from steadfit.screening.problem import make_problem
 
 _ACCEPTED: dict[str, Any] = {"accept_sparse": ("csc", "csr"), "ensure_all_finite": False}
 
@@ -80,7 +80,7 @@ class ScreenedClassifier(ClassifierMixin, _Screens):
         self.classes_, codes = np.unique(y, return_inverse=True)
         options = self.get_params()
         pool = Pool(options.pop("n_jobs"))
-        problem = pose(X, pd.Categorical(codes), slices=None, covariates=None, **options)
+        problem = make_problem(X, pd.Categorical(codes), slices=None, covariates=None, **options)
         self.predictor_, self.selected_, self.shrinkage_ = tune(problem, problem.labelled, pool)
         return self
 

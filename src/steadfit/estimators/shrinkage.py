@@ -8,7 +8,7 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from steadfit.base.features import Features
-from steadfit.shrinkage.ridge import ridge
+from steadfit.regression.linear.ridge import ridge
 
 _INPUT: dict[str, Any] = {"accept_sparse": ("csr", "csc"), "dtype": (np.float64, np.float32)}
 

@@ -6,9 +6,9 @@ from dataclasses import replace
 from steadfit.base.result import Result
 from steadfit.examples import collinear, survey, wearables, wide
 from steadfit.pathmodel.api import path_model
+from steadfit.regression.linear.ridge import ridge
 from steadfit.screening.api import screen
 from steadfit.sensors.api import vitals
-from steadfit.shrinkage.ridge import ridge
 
 
 def tour() -> Iterator[tuple[str, str, Result]]:

@@ -1,1 +1,1 @@
-"""Files to tables, and saved models."""
+"""Files to tables."""

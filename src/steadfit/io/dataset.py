@@ -18,7 +18,7 @@ from steadfit.io.formats import read_grid
 from steadfit.io.grid import Grid
 from steadfit.io.labels import joined
 from steadfit.io.source import Source, local_path
-from steadfit.io.turning import column_naming, sample_columns, turned
+from steadfit.io.transposing import column_naming, sample_columns, turned
 
 Names = str | Sequence[str] | None
 _DECORATED_NUMBER = r"[<>≤≥~(]?\s*[-+−]?(?:\d*[.,]\d+\s*\D{0,8}|\d+(?:\s+\D{1,8}|[-)])?)"

@@ -8,7 +8,7 @@ from steadfit.base.columns import is_missing, parse_numbers
 from steadfit.base.errors import InputError
 from steadfit.io.cells import records
 from steadfit.io.grid import Grid
-from steadfit.io.turning import turned
+from steadfit.io.transposing import turned
 
 _FIELDS = {"!Sample_title": "title", "!Sample_source_name_ch1": "source_name"}
 

@@ -10,7 +10,7 @@ from steadfit.base.errors import InputError, counted, listing
 from steadfit.base.matrix import in_memory
 from steadfit.base.names import fold, looks_like_id
 from steadfit.io.grid import Grid
-from steadfit.io.turning import is_count, sample_columns, turned
+from steadfit.io.transposing import is_count, sample_columns, turned
 
 _ROW_NAMES, _HEADER = -1, -2
 

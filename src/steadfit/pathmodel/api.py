@@ -27,7 +27,7 @@ from steadfit.pathmodel.data import (
 )
 from steadfit.pathmodel.design import lay_out
 from steadfit.pathmodel.fitting import Fit, Fitter, LeastSquaresFitter, QuantileFitter
-from steadfit.pathmodel.model import Model, read_model
+from steadfit.pathmodel.model.reading import Model, read_model
 from steadfit.pathmodel.options import Options, check_options
 from steadfit.pathmodel.penalties import penalised
 from steadfit.pathmodel.result import PathResult
@@ -190,7 +190,9 @@ def _weakest(fit: Fit, threshold: float) -> tuple[str, str, float] | None:
     candidates = [
         (design.constructs[k], design.items[j], float(loadings[j, k]))
         for k, block in enumerate(design.blocks)
-        if len(block) > FEWEST_AFTER_PRUNING and not design.mode_b[k] and k not in design.wholes
+        if len(block) > FEWEST_AFTER_PRUNING
+        and not design.mode_b[k]
+        and k not in design.second_order
         for j in block
         if abs(loadings[j, k]) < threshold
     ]

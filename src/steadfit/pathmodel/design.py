@@ -11,7 +11,7 @@ import numpy as np
 
 from steadfit.base.errors import InputError, suggestion
 from steadfit.pathmodel.engine import Structure
-from steadfit.pathmodel.model import Model
+from steadfit.pathmodel.model.reading import Model
 
 Edge = tuple[int, int]
 
@@ -69,12 +69,12 @@ class Design:
     def blocks(self) -> list[list[int]]:
         """Each construct's variables."""
         blocks = list(self.item_blocks)
-        for k in self.wholes if self.scored else ():
-            blocks[k] = [len(self.items) + self.scored.index(part) for part in self.parts[k]]
+        for k in self.second_order if self.scored else ():
+            blocks[k] = [len(self.items) + self.scored.index(part) for part in self.components[k]]
         return blocks
 
     @cached_property
-    def parts(self) -> list[list[int]]:
+    def components(self) -> list[list[int]]:
         """Each construct's components."""
         return [
             [self.constructs.index(part) for part in each.indicators if each.higher_order]
@@ -82,8 +82,8 @@ class Design:
         ]
 
     @cached_property
-    def wholes(self) -> list[int]:
-        return [k for k, parts in enumerate(self.parts) if parts]
+    def second_order(self) -> list[int]:
+        return [k for k, parts in enumerate(self.components) if parts]
 
     @cached_property
     def entries(self) -> tuple[np.ndarray, np.ndarray]:
@@ -109,7 +109,7 @@ class Design:
         Those reproduce any sum of their components exactly, so every start would be a solution.
         """
         linked = {k for edge in self.written_edges for k in edge}
-        closed = [k for k in self.wholes if k not in linked]
+        closed = [k for k in self.second_order if k not in linked]
         return self.mode_b & ~np.isin(np.arange(len(self.mode_b)), closed)
 
     @cached_property
@@ -149,7 +149,7 @@ class Design:
             (j, k)
             for j in reflective
             for k in reflective
-            if j < k and j not in self.parts[k] and k not in self.parts[j]
+            if j < k and j not in self.components[k] and k not in self.components[j]
         ]
 
     @cached_property
@@ -160,10 +160,13 @@ class Design:
         if not self.scored:
             return [self._stage(list(everyone), edges)]
         spread = [
-            (j, k) for s, t in edges for j in self.parts[s] or [s] for k in self.parts[t] or [t]
+            (j, k)
+            for s, t in edges
+            for j in self.components[s] or [s]
+            for k in self.components[t] or [t]
         ]
         return [
-            self._stage([k for k in everyone if k not in self.wholes], spread),
+            self._stage([k for k in everyone if k not in self.second_order], spread),
             self._stage([k for k in everyone if k not in self.scored], edges),
         ]
 
@@ -177,7 +180,9 @@ class Design:
             blocks=tuple(tuple(self.blocks[k]) for k in members),
             paths=paths,
             mode_b=tuple(bool(self.regressed[k]) for k in members),
-            components=tuple(tuple(place[j] for j in self.parts[k] if j in place) for k in members),
+            components=tuple(
+                tuple(place[j] for j in self.components[k] if j in place) for k in members
+            ),
             ridge=tuple(ridge.get(k, 0.0) for k in members) if ridge else (),
         )
         return Stage(members, structure)
@@ -191,14 +196,14 @@ def lay_out(model: Model, higher_order: str, consistent: tuple[str, ...] | bool)
 
 
 def _approach(model: Model, asked: str) -> str | None:
-    wholes = list(dict.fromkeys(model.components.values()))
-    if not wholes:
+    second_order = list(dict.fromkeys(model.components.values()))
+    if not second_order:
         return None
     linked = {name for path in model.paths for name in path}
     obstacles = [
         f"the component '{part}' has a path" for part in model.components if part in linked
     ]
-    obstacles += [f"'{whole}' has no path" for whole in wholes if whole not in linked]
+    obstacles += [f"'{whole}' has no path" for whole in second_order if whole not in linked]
     if asked == "two-stage" and obstacles:
         raise InputError(
             "The two-stage approach needs paths for each second-order construct and none for its "
@@ -207,7 +212,7 @@ def _approach(model: Model, asked: str) -> str | None:
     if asked != "repeated" and not obstacles:
         return "two-stage"
     for source, target in model.paths:
-        if target in wholes and model.constructs[target].mode == "B":
+        if target in second_order and model.constructs[target].mode == "B":
             raise InputError(
                 f"With repeated indicators, the components of '{target}' explain all of it, so the "
                 f"path from '{source}' would be near 0 whatever the data. Lead that path to the "

@@ -10,10 +10,11 @@ from scipy.special import ndtr, stdtr, stdtrit
 
 from steadfit.base.blocks import Pool
 from steadfit.base.seeds import stream
-from steadfit.pathmodel import intervals, resampling
+from steadfit.pathmodel import resampling
 from steadfit.pathmodel.design import Design
 from steadfit.pathmodel.fitting import Estimates, Fit, Fitter, Generators
-from steadfit.pathmodel.intervals import Columns
+from steadfit.stats import intervals
+from steadfit.stats.intervals import Columns
 
 MOST_GROUPS = 20
 FEWEST_TO_REFIT = 20

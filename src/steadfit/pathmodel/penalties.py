@@ -51,6 +51,6 @@ def penalised(fitter: Fitter) -> Fitter:
 
 
 def _best(X: np.ndarray, y: np.ndarray) -> float:
-    from steadfit.shrinkage.ridge import ridge
+    from steadfit.regression.linear.ridge import ridge
 
     return float(ridge(X, y, alphas=len(X) * CANDIDATES, penalty="identity").alpha) / len(X)

@@ -9,11 +9,12 @@ import numpy as np
 from steadfit.base.blocks import Pool
 from steadfit.base.matrix import spans
 from steadfit.base.seeds import stream
-from steadfit.pathmodel import assessment, intervals
+from steadfit.pathmodel import assessment
 from steadfit.pathmodel.design import Design
 from steadfit.pathmodel.effects import Effects
 from steadfit.pathmodel.fitting import Estimates, Fit, Fitter, Generators
-from steadfit.pathmodel.intervals import Columns
+from steadfit.stats import intervals
+from steadfit.stats.intervals import Columns
 
 # The first key of each kind of random stream.
 POINT, BOOTSTRAP, JACKKNIFE, INDEPENDENCE, GROUPS, FOLDS = range(6)

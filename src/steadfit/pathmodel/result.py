@@ -16,7 +16,7 @@ from steadfit.pathmodel.account.quality import Assessor
 from steadfit.pathmodel.account.tables import Tables, Tabulator
 from steadfit.pathmodel.fitting import Fit
 from steadfit.pathmodel.groups import Comparison
-from steadfit.pathmodel.model import Model
+from steadfit.pathmodel.model.reading import Model
 from steadfit.pathmodel.options import Options
 from steadfit.pathmodel.predictor import PERCENTILES, PathPredictor, output_names
 from steadfit.pathmodel.resampling import Inference

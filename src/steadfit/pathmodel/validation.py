@@ -10,12 +10,12 @@ from scipy.special import stdtr
 from steadfit.base.blocks import Pool
 from steadfit.base.errors import InputError
 from steadfit.base.seeds import stream
-from steadfit.pathmodel import intervals
 from steadfit.pathmodel.design import Design
 from steadfit.pathmodel.fitting import Fit, LeastSquaresFitter
-from steadfit.pathmodel.intervals import Columns, mean
 from steadfit.pathmodel.moments import moments, submatrix
 from steadfit.pathmodel.resampling import FOLDS
+from steadfit.stats import intervals
+from steadfit.stats.intervals import Columns, mean
 
 BENCHMARKS = ("linear model", "indicator average")
 
@@ -39,7 +39,7 @@ def check_predictable(design: Design, folds: int, n: int) -> None:
     sources = {source for source, _ in design.written_edges}
     for _, target in design.written_edges:
         name = design.constructs[target]
-        if name in design.model.components or sources.intersection(design.parts[target]):
+        if name in design.model.components or sources.intersection(design.components[target]):
             raise InputError(
                 f"'{name}' shares repeated indicators with its predictors, so it cannot be "
                 "cross-validated. Leave out folds, or use the two-stage approach."

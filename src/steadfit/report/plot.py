@@ -10,7 +10,7 @@ from steadfit.base.result import Result
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-    from steadfit.report.style import Chart
+    from steadfit.drawing.style import Chart
 
 
 def plot(result: Result, kind: str | None = None) -> "Figure":
@@ -22,7 +22,10 @@ def charts(result: Result, *, extras: bool = True) -> dict[str, "Chart"]:
     """The result's figures by name, not yet drawn, the main one first."""
     check_result(result)
     for ancestor in type(result).__mro__:
-        root, package, *_ = [*ancestor.__module__.split("."), ""]
+        name = ancestor.__module__.replace("regression.linear", "shrinkage").replace(
+            "regression.quantile", "quantile"
+        )
+        root, package, *_ = [*name.split("."), ""]
         module = f"steadfit.report.figures.{package}"
         if root == "steadfit" and importlib.util.find_spec(module):
             every = importlib.import_module(module).charts(result)

@@ -8,9 +8,9 @@ import numpy as np
 from steadfit.base.blocks import Pool, Progress
 from steadfit.base.errors import InputError, counted, proportion
 from steadfit.screening.iterations import MARGINAL
-from steadfit.screening.problem import Problem, pose
+from steadfit.screening.problem import Problem, make_problem
 from steadfit.screening.result import Screening
-from steadfit.screening.significance import Significance
+from steadfit.screening.significance.permutation import Significance
 
 
 def screen(
@@ -44,7 +44,7 @@ def screen(
         fdr = proportion("fdr", fdr, 0.05)
         if keep is not None:
             raise InputError("Give keep or fdr, not both: each decides how many features are kept.")
-    problem = pose(
+    problem = make_problem(
         X,
         y,
         method=method,

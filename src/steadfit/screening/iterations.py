@@ -6,7 +6,7 @@ import numpy as np
 
 from steadfit.base.blocks import Pool
 from steadfit.screening.passes import Columns, RankedColumns
-from steadfit.screening.tails import null_threshold
+from steadfit.screening.significance.tails import null_threshold
 
 MARGINAL, SPREAD = 0, -1  # conditional rounds count from 1
 ROUNDS = 8

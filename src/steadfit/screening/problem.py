@@ -61,7 +61,7 @@ class Problem:
         return (iterations.sis if kind == "sis" else iterations.rerank)(columns, keep, pool)
 
 
-def pose(
+def make_problem(
     X: Any,
     y: Any,
     *,

@@ -12,7 +12,7 @@ from steadfit.base.matrix import Matrix
 from steadfit.base.result import Result
 from steadfit.screening.iterations import ROUNDS, SPREAD, best
 from steadfit.screening.problem import Problem
-from steadfit.screening.significance import Significance
+from steadfit.screening.significance.permutation import Significance
 
 MOST_LISTED = 100_000
 INDEX_NAMES = {

@@ -17,9 +17,9 @@ from steadfit.base.names import fold
 from steadfit.sensors import arrange, series
 from steadfit.sensors.clocks import day_first
 from steadfit.sensors.gather import Gathered, Piece, flags_seen
-from steadfit.sensors.layout import find_layout
 from steadfit.sensors.recipe import MIN_READINGS, Recipe, levels_of, make_recipe
 from steadfit.sensors.result import VitalsResult
+from steadfit.sensors.roles import find_roles
 from steadfit.sensors.signals import KNOWN, signal_name
 from steadfit.sensors.sources import as_streams
 from steadfit.sensors.timetext import DAY_FIRST, EITHER, MONTH_FIRST, UNDATED
@@ -142,7 +142,7 @@ def _gather(
     alone, sources, notes = len(streams) == 1, [], []
     for name, stream in streams:
         with naming("" if alone else name):
-            layout = find_layout(
+            roles = find_roles(
                 stream.sample,
                 name,
                 given=recipe.columns,
@@ -151,13 +151,13 @@ def _gather(
                 one_subject=one_subject,
                 alone=alone,
             )
-            if layout.subject is None and not name and not alone:
+            if roles.subject is None and not name and not alone:
                 raise InputError(
                     "Tables in a list need a subject column. Give a mapping of subjects to tables."
                 )
-            batches = stream.batches(columns=layout.columns, text_columns=layout.text_columns)
-            sources.append((name, gathered.add(batches, layout)))
-        notes.append(str(layout))
+            batches = stream.batches(columns=roles.columns, text_columns=roles.text_columns)
+            sources.append((name, gathered.add(batches, roles)))
+        notes.append(str(roles))
     seen = flags_seen(piece for _, pieces in sources for piece in pieces)
     ordered = []
     for name, pieces in sources:

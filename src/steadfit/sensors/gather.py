@@ -15,7 +15,7 @@ from steadfit.base.columns import MISSING_TEXT, parse_numbers
 from steadfit.base.errors import InputError, listing
 from steadfit.base.names import fold
 from steadfit.sensors.clocks import Times, read_times, with_dates
-from steadfit.sensors.layout import Layout, is_wanted
+from steadfit.sensors.roles import ColumnRoles, is_wanted
 from steadfit.sensors.series import DAY
 from steadfit.sensors.signals import KNOWN, unit_rule, words
 from steadfit.sensors.timetext import BAD, BLANK, DAY_FIRST, MONTH_FIRST, OFFSET, UNDATED, UTC
@@ -52,31 +52,31 @@ class Gathered:
     _codes: dict[Any, int] = field(default_factory=dict)
     _folded: dict[str, int] = field(default_factory=dict)
 
-    def add(self, batches: Iterable[pa.RecordBatch], layout: Layout) -> list[Piece]:
+    def add(self, batches: Iterable[pa.RecordBatch], roles: ColumnRoles) -> list[Piece]:
         pieces, before = [], 0
         for batch in batches:
             if batch.num_rows:
-                pieces.append(self._piece(batch, layout, before))
+                pieces.append(self._piece(batch, roles, before))
             before += batch.num_rows
             if len(self.subjects) * len(self.channels) > MOST_SERIES:
                 raise InputError(
                     f"There are over {len(self.subjects) - 1:,} subjects, and the limit for "
                     f"subjects times signals is {MOST_SERIES:,}. Check --subject, or split them."
                 )
-        _check_times(pieces, layout)
+        _check_times(pieces, roles)
         return pieces
 
-    def _piece(self, batch: pa.RecordBatch, layout: Layout, before: int) -> Piece:
-        times = _times(batch, layout, before)
-        if layout.subject is None:
-            sole = self._subject(layout.sole_subject or "subject")
+    def _piece(self, batch: pa.RecordBatch, roles: ColumnRoles, before: int) -> Piece:
+        times = _times(batch, roles, before)
+        if roles.subject is None:
+            sole = self._subject(roles.sole_subject or "subject")
             subjects = np.full(len(batch), sole, np.int32)
         else:
-            subjects = _coded(batch[layout.subject], self._subject)
+            subjects = _coded(batch[roles.subject], self._subject)
         self._skip("no subject", subjects < 0, subjects)
         if times.seen & BLANK:
             self._skip("no time", times.having(BLANK) & (subjects >= 0), subjects)
-        for column in layout.traits:
+        for column in roles.traits:
             seen = self.traits.setdefault(column, {})
             codes, labels = _encoded(batch[column])
             for pair in pd.unique(subjects.astype(np.int64) * len(labels) + codes).tolist():
@@ -84,28 +84,28 @@ class Gathered:
                 if subject >= 0 and labels[code] is not None:
                     seen.setdefault(subject, set()).add(str(labels[code]))
         readings = []
-        for column in layout.value_columns:
-            channels = self._channels(batch, layout, column, subjects)
+        for column in roles.value_columns:
+            channels = self._channels(batch, roles, column, subjects)
             if (used := channels >= 0).any():
                 readings.append((channels, _values(batch, column, used, before)))
         return Piece(subjects, times, readings)
 
     def _channels(
-        self, batch: pa.RecordBatch, layout: Layout, column: str, subjects: np.ndarray
+        self, batch: pa.RecordBatch, roles: ColumnRoles, column: str, subjects: np.ndarray
     ) -> np.ndarray:
-        label = layout.measured.get(column)
-        if label is not None and layout.unit is None:
+        label = roles.measured.get(column)
+        if label is not None and roles.unit is None:
             return np.full(len(batch), self._channel(label, None, column), np.int16)
         if label is None:
-            codes, labels = _encoded(batch[layout.signal])
+            codes, labels = _encoded(batch[roles.signal])
             unnamed = np.array([each is None for each in labels])
             if unnamed.any():
                 self._skip("no signal", unnamed[codes] & (subjects >= 0), subjects)
         else:
             codes, labels = np.zeros(len(batch), np.int32), [label]
         units: list[Any] = [None]
-        if layout.unit is not None:
-            unit_codes, units = _encoded(batch[layout.unit])
+        if roles.unit is not None:
+            unit_codes, units = _encoded(batch[roles.unit])
             codes = codes.astype(np.int64) * len(units) + unit_codes
         codes, pairs = pd.factorize(codes)
         found = [
@@ -207,7 +207,7 @@ def _values(batch: pa.RecordBatch, name: str, used: np.ndarray, before: int) -> 
     return numbers[codes]
 
 
-def _times(batch: pa.RecordBatch, layout: Layout, before: int) -> Times:
+def _times(batch: pa.RecordBatch, roles: ColumnRoles, before: int) -> Times:
     def checked(name: str, times: Times, example: str) -> Times:
         if times.seen & BAD:
             row = int(times.having(BAD).argmax())
@@ -218,16 +218,16 @@ def _times(batch: pa.RecordBatch, layout: Layout, before: int) -> Times:
         return times
 
     example = "a time of day, such as 2024-03-01 08:30:00, or as an epoch or Excel number"
-    times = checked(layout.time, read_times(batch[layout.time]), example)
-    if layout.date is not None:
-        joined = with_dates(times, read_times(batch[layout.date], dates=True))
-        times = checked(layout.date, joined, "a date, such as 2024-03-01")
-    if re.search(r"\b(?:utc|gmt)$", words(layout.time)):
+    times = checked(roles.time, read_times(batch[roles.time]), example)
+    if roles.date is not None:
+        joined = with_dates(times, read_times(batch[roles.date], dates=True))
+        times = checked(roles.date, joined, "a date, such as 2024-03-01")
+    if re.search(r"\b(?:utc|gmt)$", words(roles.time)):
         times.flags[~times.having(OFFSET | BLANK)] |= UTC
     return times
 
 
-def _check_times(pieces: list[Piece], layout: Layout) -> None:
+def _check_times(pieces: list[Piece], roles: ColumnRoles) -> None:
     def first_row(marked: Callable[[Times], np.ndarray]) -> int:
         """Counted from 1; 0 if there is none."""
         before = 0
@@ -239,20 +239,20 @@ def _check_times(pieces: list[Piece], layout: Layout) -> None:
 
     if first_row(lambda t: ~t.having(BLANK)) and not first_row(lambda t: t.clocks % DAY > 0):
         raise InputError(
-            f"Column '{layout.time}' holds no times of day, which periods of the day need. Name "
+            f"Column '{roles.time}' holds no times of day, which periods of the day need. Name "
             "the column that does with --time."
         )
     seen = flags_seen(pieces)
     if seen & DAY_FIRST and seen & MONTH_FIRST:
         raise InputError(
-            f"Column '{layout.date or layout.time}' has the day first in row "
+            f"Column '{roles.date or roles.time}' has the day first in row "
             f"{first_row(lambda t: t.having(DAY_FIRST))} and the month first in row "
             f"{first_row(lambda t: t.having(MONTH_FIRST))}. Write the dates one way, best as "
             "2024-03-31."
         )
     if seen & UNDATED and (dated := first_row(lambda t: ~t.having(UNDATED | BLANK))):
         raise InputError(
-            f"Column '{layout.time}' has a date in row {dated} but none in row "
+            f"Column '{roles.time}' has a date in row {dated} but none in row "
             f"{first_row(lambda t: t.having(UNDATED))}. Give every time its date, or leave the "
             "cell empty."
         )

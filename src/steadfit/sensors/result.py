@@ -12,7 +12,7 @@ from steadfit.base.result import Result
 from steadfit.sensors import series
 from steadfit.sensors.recipe import Recipe, clock_text
 from steadfit.sensors.signals import KNOWN
-from steadfit.sensors.starter import starting_model
+from steadfit.sensors.starting_model import starting_model
 
 _REASONS = {
     series.EMPTY: "empty",
@@ -83,15 +83,15 @@ class VitalsResult(Result):
     @property
     def model(self) -> str:
         """A second-order model to start from, with the recipe in a comment."""
-        return self._starter[0]
+        return self._starting_model[0]
 
     @property
     def left_out_of_model(self) -> dict[str, str]:
         """The indicators that the starting model leaves out, and why."""
-        return self._starter[1]
+        return self._starting_model[1]
 
     @cached_property
-    def _starter(self) -> tuple[str, dict[str, str]]:
+    def _starting_model(self) -> tuple[str, dict[str, str]]:
         return starting_model(self.indicators, self.signals, self.recipe)
 
     def daily_profiles(self, subjects: np.ndarray | None = None) -> pd.DataFrame:

@@ -16,7 +16,7 @@ from benchmarks.studies.quantile_paths import (
 )
 from steadfit.examples.factors import OUTLIERS
 from steadfit.pathmodel.engine import Structure, fit_quantiles, prepare, rating_items
-from steadfit.pathmodel.engine.graded import fit_block
+from steadfit.pathmodel.engine.ordered_probit import fit_block
 from steadfit.pathmodel.engine.outliers import outlying_cells
 
 SEEDS = range(20)

@@ -30,8 +30,8 @@ class Assessor(Tabulator):
             return R, L, design.membership
         E = np.hstack([np.eye(len(R)), W])
         M = np.vstack([design.membership, np.zeros((W.shape[1], W.shape[1]))])
-        for whole in design.wholes:
-            M[:, whole] = np.isin(np.arange(len(M)) - len(R), design.parts[whole])
+        for whole in design.second_order:
+            M[:, whole] = np.isin(np.arange(len(M)) - len(R), design.components[whole])
         return E.T @ R @ E, E.T @ R @ W * M, M
 
     @property
@@ -71,7 +71,7 @@ class Assessor(Tabulator):
         alpha, rho_a = assessment.cronbach_alpha(R, L), assessment.rho_a(self.arrays[1])
         rho_c, sizes = assessment.rho_c(L, M), M.sum(axis=0).astype(int)
         if design.approach == "repeated":
-            rho_a[design.wholes] = np.nan
+            rho_a[design.second_order] = np.nan
         rules = {
             "α below 0.70": alpha < 0.7,
             "ρA below 0.70": rho_a < 0.7,
@@ -109,8 +109,8 @@ class Assessor(Tabulator):
         design, K = self.design, len(self.design.constructs)
         C, roots = self.arrays[3][:K, :K], np.sqrt(self.ave)
         rivals = np.where(design.membership.T @ design.membership > 0, 0, np.abs(C))
-        for whole in design.wholes:
-            rivals[whole, design.parts[whole]] = rivals[design.parts[whole], whole] = 0
+        for whole in design.second_order:
+            rivals[whole, design.components[whole]] = rivals[design.components[whole], whole] = 0
         shown = np.where(np.tri(K, k=-1, dtype=bool), C, np.nan)
         np.fill_diagonal(shown, roots)
         flags = flag((rivals.max(axis=1) > roots, "a correlation exceeds √AVE"))
@@ -119,7 +119,7 @@ class Assessor(Tabulator):
     def cross_loadings(self) -> pd.DataFrame:
         """Each item's correlation with every score, judged against the first-order constructs."""
         design, (R, W, _, _) = self.design, self.arrays
-        first_order = [k for k in range(len(design.constructs)) if k not in design.wholes]
+        first_order = [k for k in range(len(design.constructs)) if k not in design.second_order]
         owners = [k for k in first_order for _ in design.blocks[k]]
         correlations = (R @ W)[: len(design.items)]
         own = np.abs(correlations[np.arange(len(owners)), owners])
@@ -145,7 +145,7 @@ class Assessor(Tabulator):
         """SRMR of the last stage. Repeated indicators count once, under their components."""
         design, (R, _, L, S) = self.design, self.arrays
         K = len(design.constructs)
-        left_out = design.scored or design.wholes
+        left_out = design.scored or design.second_order
         kept = [k for k in range(K) if k not in left_out]
         variables = [j for k in kept for j in design.blocks[k]]
         matrices = {"saturated": S[:K, :K]}

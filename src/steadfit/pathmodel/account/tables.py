@@ -7,14 +7,15 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from steadfit.pathmodel import assessment, intervals
+from steadfit.pathmodel import assessment
 from steadfit.pathmodel.design import Design
 from steadfit.pathmodel.effects import MODERATOR_LEVELS, Effects
 from steadfit.pathmodel.fitting import Fit
 from steadfit.pathmodel.groups import Comparison
-from steadfit.pathmodel.intervals import Columns
 from steadfit.pathmodel.resampling import Inference
 from steadfit.pathmodel.validation import BENCHMARKS, Validation
+from steadfit.stats import intervals
+from steadfit.stats.intervals import Columns
 
 Labels = dict[str, Sequence[Any]]
 Tables = dict[str, pd.DataFrame]

@@ -8,8 +8,8 @@ import numpy as np
 
 from steadfit.base.jit import jit
 from steadfit.pathmodel.engine.regressions import Rows, quantile_inner, quantile_outer
-from steadfit.pathmodel.engine.structure import SCHEMES, Layout
-from steadfit.quantile.vectors import add_multiple, assign, combine, dot, solve_positive
+from steadfit.pathmodel.engine.structure import SCHEMES, Packed
+from steadfit.stats.vectors import add_multiple, assign, combine, dot, solve_positive
 
 PATH, CENTROID, FACTORIAL, QUANTILE = range(len(SCHEMES))
 FAILED = -1
@@ -21,7 +21,7 @@ signs: that of a correlation near 0 could flip for ever."""
 @jit
 def iterate(
     R: np.ndarray,
-    layout: Layout,
+    packed: Packed,
     scheme: int,
     W: np.ndarray,
     anchors: np.ndarray,
@@ -56,19 +56,19 @@ def iterate(
                 S[j, k] = S[k, j] = dot(W[j], covariances[k])
         settling = False if rows is None else rows.bandwidth > 0 and iteration >= _SETTLE_AFTER
         if not (settling and scheme == CENTROID):
-            _inner_weights(S, layout.paths, scheme, inner, system, solution)
+            _inner_weights(S, packed.paths, scheme, inner, system, solution)
         if rows is not None:
-            quantile_inner(rows, layout.paths, scheme == QUANTILE, W, S, inner)
+            quantile_inner(rows, packed.paths, scheme == QUANTILE, W, S, inner)
         for k in range(K):
-            block = layout.items[layout.bounds[k] : layout.bounds[k + 1]]
+            block = packed.items[packed.bounds[k] : packed.bounds[k + 1]]
             if len(block) == 1:
                 continue
             combine(covariances, inner[k], proxy)
             for place, item in enumerate(block):
                 solution[place] = proxy[item]
             if rows is not None:
-                quantile_outer(rows, R, k, block, layout.mode_b[k], inner[k], solution)
-            if layout.mode_b[k] and not _solve_block(R, block, layout.ridge[k], system, solution):
+                quantile_outer(rows, R, k, block, packed.mode_b[k], inner[k], solution)
+            if packed.mode_b[k] and not _solve_block(R, block, packed.ridge[k], system, solution):
                 solution.fill(np.nan)
             for place, item in enumerate(block):
                 W[k, item] = solution[place]

@@ -6,7 +6,7 @@ import numpy as np
 
 from steadfit.base.jit import jit
 from steadfit.pathmodel.engine.iteration import iterate
-from steadfit.pathmodel.engine.structure import SCHEMES, Layout, Structure
+from steadfit.pathmodel.engine.structure import SCHEMES, Packed, Structure
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,7 +38,7 @@ def fit_least_squares(
     W[:] = equal_weights(R, structure) if start is None else start.T
     anchors = np.zeros(W.shape[1:]) if start is None else np.array(start.T, float, order="C")
     history, outcomes = np.empty((max_iterations + 1, anchors.size)), np.empty((count, 2), np.int64)
-    _iterate_each(R, structure.layout, SCHEMES.index(scheme), W, anchors, tol, history, outcomes)
+    _iterate_each(R, structure.packed, SCHEMES.index(scheme), W, anchors, tol, history, outcomes)
     if start is None:
         _orient_by_majority(R, structure, W)
     return LeastSquaresFit(W.transpose(0, 2, 1), outcomes[:, 0], outcomes[:, 1] == 0)
@@ -55,7 +55,7 @@ def equal_weights(R: np.ndarray, structure: Structure) -> np.ndarray:
 @jit
 def _iterate_each(
     R: np.ndarray,
-    layout: Layout,
+    packed: Packed,
     scheme: int,
     W: np.ndarray,
     anchors: np.ndarray,
@@ -65,7 +65,7 @@ def _iterate_each(
 ) -> None:
     for b in range(len(R)):
         outcomes[b, 0], outcomes[b, 1] = iterate(
-            R[b], layout, scheme, W[b], anchors, tol, history, None
+            R[b], packed, scheme, W[b], anchors, tol, history, None
         )
 
 

@@ -17,9 +17,9 @@ from steadfit.pathmodel.engine.regressions import (
     summarise,
 )
 from steadfit.pathmodel.engine.sample import Sample
-from steadfit.pathmodel.engine.structure import SCHEMES, Layout, Structure
-from steadfit.quantile.simplex import WORK_ROWS
-from steadfit.quantile.smoothed import default_bandwidth
+from steadfit.pathmodel.engine.structure import SCHEMES, Packed, Structure
+from steadfit.regression.quantile.simplex import WORK_ROWS
+from steadfit.regression.quantile.smoothed import default_bandwidth
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,7 +63,7 @@ def fit_quantiles(
     A resample passes the full fit as `start`, and takes its weights and signs from it. Without
     `assess`, item intercepts and communalities are left as NaN.
     """
-    R, layout = sample.correlation, structure.layout
+    R, packed = sample.correlation, structure.packed
     (m, p), K, T = sample.values.shape, len(structure.blocks), len(taus)
     bandwidth = default_bandwidth(max(sample.size, 1)) if smoothing is None else float(smoothing)
     W = np.empty((T, K, p))
@@ -73,7 +73,7 @@ def fit_quantiles(
     else:
         anchors = start.anchors
         W[:] = np.where(np.isnan(start.weights), anchors, start.weights).transpose(0, 2, 1)
-    widest = max([K, *(len(structure.blocks[k]) for k in np.flatnonzero(layout.mode_b))])
+    widest = max([K, *(len(structure.blocks[k]) for k in np.flatnonzero(packed.mode_b))])
     items, scores = np.ascontiguousarray(sample.values.T), np.empty((K, m))
     design, work = np.ones((widest + 2, m)), np.empty((WORK_ROWS, m))
     basis, history = np.empty((K, 2 * p), np.int64), np.empty((max_iterations + 1, K * p))
@@ -84,7 +84,7 @@ def fit_quantiles(
         coef = np.full((K, 2 * p), np.nan)
         rows = Rows(items, sample.weights, *levels, bandwidth, scores, design, work, coef, basis)
         outcomes[t] = _fit_level(
-            R, layout, SCHEMES.index(scheme), W[t], signs, float(tol), history, rows,
+            R, packed, SCHEMES.index(scheme), W[t], signs, float(tol), history, rows,
             assess, outer[t], paths[t], inner[t],
         )  # fmt: skip
     broken = np.isnan(W.sum(axis=(1, 2)) + paths.sum(axis=(1, 2)) + outer[:, 0].sum(axis=(1, 2)))
@@ -108,7 +108,7 @@ def fit_quantiles(
 @jit
 def _fit_level(
     R: np.ndarray,
-    layout: Layout,
+    packed: Packed,
     scheme: int,
     W: np.ndarray,
     anchors: np.ndarray,
@@ -120,10 +120,10 @@ def _fit_level(
     paths: np.ndarray,
     inner: np.ndarray,
 ) -> tuple[int, int]:
-    outcome = iterate(R, layout, scheme, W, anchors, tol, history, rows)
+    outcome = iterate(R, packed, scheme, W, anchors, tol, history, rows)
     if not np.isnan(W[0, 0]):
-        measure(rows, layout, W, assess, outer)
-        explain(rows, layout.paths, paths, inner)
+        measure(rows, packed, W, assess, outer)
+        explain(rows, packed.paths, paths, inner)
     return outcome
 
 

@@ -2,14 +2,14 @@
 
 Quantile regression on a few tied values collapses to slopes of 0. So each answer is replaced by
 several draws of the continuous response behind it, given the whole row, and the model is fitted to
-those. The draws follow `graded`'s model in each block, and a normal law between the blocks.
+those. The draws follow `ordered_probit`'s model in each block, and a normal law between the blocks.
 """
 
 from dataclasses import dataclass
 
 import numpy as np
 
-from steadfit.pathmodel.engine.graded import NODES, draw_factors, fit_block, tabulate
+from steadfit.pathmodel.engine.ordered_probit import NODES, draw_factors, fit_block, tabulate
 from steadfit.pathmodel.engine.structure import Structure
 
 MOST_CATEGORIES = 12
@@ -44,9 +44,9 @@ def latent_items(values: np.ndarray, ratings: np.ndarray, structure: Structure) 
     """The ratings to impute. A two-valued item that is only ever a regressor stays a dummy."""
     if not np.any(ratings) or not len(values):
         return np.zeros(values.shape[1], bool)
-    layout, response = structure.layout, np.zeros(values.shape[1], bool)
+    packed, response = structure.packed, np.zeros(values.shape[1], bool)
     for k, block in enumerate(structure.blocks):
-        if layout.paths[:, k].any() if len(block) == 1 else not layout.mode_b[k]:
+        if packed.paths[:, k].any() if len(block) == 1 else not packed.mode_b[k]:
             response[list(block)] = True
     low, high = np.fmin.reduce(values), np.fmax.reduce(values)
     return ratings & (low < high) & (response | ((values > low) & (values < high)).any(axis=0))
@@ -124,7 +124,7 @@ def _groups(structure: Structure, p: int) -> list[list[int]]:
     for k in sorted(range(len(structure.blocks)), key=lambda k: len(structure.blocks[k])):
         group = [item for item in structure.blocks[k] if item in free]
         free -= set(group)
-        groups += [[item] for item in group] if structure.layout.mode_b[k] else [group]
+        groups += [[item] for item in group] if structure.packed.mode_b[k] else [group]
     return [group for group in groups if group] + [[item] for item in sorted(free)]
 
 

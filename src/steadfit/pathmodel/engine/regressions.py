@@ -5,11 +5,11 @@ from typing import NamedTuple
 import numpy as np
 
 from steadfit.base.jit import jit
-from steadfit.pathmodel.engine.structure import Layout
-from steadfit.quantile.normal import normal
-from steadfit.quantile.simplex import FREE, descend
-from steadfit.quantile.smoothed import newton
-from steadfit.quantile.vectors import assign, best_constant, combine, dot, residuals, select
+from steadfit.pathmodel.engine.structure import Packed
+from steadfit.regression.quantile.simplex import FREE, descend
+from steadfit.regression.quantile.smoothed import newton
+from steadfit.stats.normal import normal
+from steadfit.stats.vectors import assign, best_constant, combine, dot, residuals, select
 
 _ROUGH = 0.2
 """Newton's tolerance inside the iteration, in bandwidths. The next iteration carries on from
@@ -149,14 +149,14 @@ def quantile_outer(
 
 
 @jit
-def measure(rows: Rows, layout: Layout, W: np.ndarray, assess: bool, out: np.ndarray) -> None:
+def measure(rows: Rows, packed: Packed, W: np.ndarray, assess: bool, out: np.ndarray) -> None:
     """Regress each item on its score. out (3, p, K): loadings, intercepts and communalities."""
     for k in range(len(W)):
         combine(rows.items, W[k], rows.scores[k])
         assign(rows.design[1], rows.scores[k])
-        if layout.mode_b[k]:
+        if packed.mode_b[k]:
             rows.coef[k].fill(np.nan)
-        for place, item in enumerate(layout.items[layout.bounds[k] : layout.bounds[k + 1]]):
+        for place, item in enumerate(packed.items[packed.bounds[k] : packed.bounds[k + 1]]):
             coef = _item_line(rows, k, place, item, rows.tau, _FINE)
             out[0, item, k] = coef[1]
             out[1, item, k] = out[2, item, k] = np.nan

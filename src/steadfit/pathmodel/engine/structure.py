@@ -9,7 +9,7 @@ import numpy as np
 SCHEMES = ("path", "centroid", "factorial", "quantile")
 
 
-class Layout(NamedTuple):
+class Packed(NamedTuple):
     """A structure as the kernels take it. Block k is items[bounds[k]:bounds[k + 1]]."""
 
     items: np.ndarray
@@ -42,9 +42,9 @@ class Structure:
         return member
 
     @cached_property
-    def layout(self) -> Layout:
+    def packed(self) -> Packed:
         none = np.zeros(len(self.blocks))
-        return Layout(
+        return Packed(
             items=np.array([item for block in self.blocks for item in block], np.int64),
             bounds=np.cumsum([0, *map(len, self.blocks)], dtype=np.int64),
             paths=np.array(self.paths, bool, order="C"),

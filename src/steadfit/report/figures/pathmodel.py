@@ -10,9 +10,9 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from rich.cells import cell_len
 
-from steadfit.report import style
-from steadfit.report.diagram import content
-from steadfit.report.style import Chart
+from steadfit.drawing import style
+from steadfit.drawing.style import Chart
+from steadfit.report.figures import path_diagram
 
 if TYPE_CHECKING:
     from steadfit.pathmodel.result import PathResult
@@ -28,7 +28,7 @@ Estimates = dict[Any, tuple[pd.DataFrame, pd.DataFrame | None]]
 
 
 def charts(fit: "PathResult") -> dict[str, Chart]:
-    found = _diagrams(fit) if content.is_drawable(fit) else {}
+    found = _diagrams(fit) if path_diagram.is_drawable(fit) else {}
     found |= _across_levels(fit) if len(fit.taus) > 1 else _at_one_level(fit)
     if fit.simple_slopes is not None:
         caption = "The fitted line at the moderator's mean, and one SD below and above it."
@@ -60,10 +60,10 @@ def _diagrams(fit: "PathResult") -> dict[str, Chart]:
                 " value that it would have if the components were independent."
             )
         title = "Path diagram" if tau is None else f"Path diagram at τ = {tau:g}"
-        draw = partial(content.path_diagram, of, tau, indicators=indicators)
+        draw = partial(path_diagram.path_diagram, of, tau, indicators=indicators)
         return Chart(title, caption, draw, extra)
 
-    whole = len(fit.model.items) <= content.MOST_INDICATORS
+    whole = len(fit.model.items) <= path_diagram.MOST_INDICATORS
     found = {
         "diagram": diagram(fit, _central(fit), whole, False),
         "structure": diagram(fit, _central(fit), False, True),
@@ -318,7 +318,7 @@ def _indicator_dots(fit: "PathResult", pairs: Sequence[Pair]) -> Figure:
 
 
 def _groups(fit: "PathResult") -> Figure:
-    scores = content.at_level(fit.tables()["group_scores"], _central(fit))
+    scores = path_diagram.at_level(fit.tables()["group_scores"], _central(fit))
     names = list(dict.fromkeys(scores["construct"]))
     groups = list(scores.groupby("group", sort=False))
     figure, axes = style.figure(height=min(9, 1.2 + len(names) * (0.15 + 0.1 * len(groups))))
@@ -336,8 +336,10 @@ def _groups(fit: "PathResult") -> Figure:
 
 def _slopes(fit: "PathResult") -> Figure:
     assert fit.simple_slopes is not None
-    effects = content.at_level(fit.paths, _central(fit)).set_index(["source", "target"])["estimate"]
-    slopes = content.at_level(fit.simple_slopes, _central(fit))
+    effects = path_diagram.at_level(fit.paths, _central(fit)).set_index(["source", "target"])[
+        "estimate"
+    ]
+    slopes = path_diagram.at_level(fit.simple_slopes, _central(fit))
     groups = list(slopes.groupby(["source", "moderator", "target"], sort=False))[:PANELS]
     figure, panels = style.panels(len(groups), 2, height=2.5)
     x = np.array([-1.0, 1.0])

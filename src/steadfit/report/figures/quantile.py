@@ -5,8 +5,8 @@ from functools import partial
 import numpy as np
 from matplotlib.figure import Figure
 
-from steadfit.quantile.result import QuantileRegression
-from steadfit.report import style
+from steadfit.drawing import style
+from steadfit.regression.quantile.result import QuantileRegression
 
 MOST_PANELS = 12
 

@@ -7,8 +7,8 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from steadfit.base.result import Result
-from steadfit.report import style
-from steadfit.screening.classification import Classification
+from steadfit.drawing import style
+from steadfit.screening.classifier.result import Classification
 from steadfit.screening.result import Screening
 
 LABELLED, PANELS, CLASSES_DRAWN = 3, 6, 8

@@ -8,7 +8,7 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 
 from steadfit.base.columns import as_labels
-from steadfit.report import style
+from steadfit.drawing import style
 from steadfit.sensors.result import VitalsResult
 from steadfit.sensors.signals import label
 

@@ -9,16 +9,16 @@ from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure
 
 from steadfit.base.result import Result
-from steadfit.report import style
-from steadfit.report.style import Chart
-from steadfit.shrinkage.results.collinearity import HIGH_VIF, Collinearity
-from steadfit.shrinkage.results.comparison import Comparison
-from steadfit.shrinkage.results.lp import LpFit
-from steadfit.shrinkage.results.means import JamesStein, ShrunkMean
-from steadfit.shrinkage.results.regression import Regression
-from steadfit.shrinkage.results.ridge import RidgeFit
-from steadfit.shrinkage.results.risk import RidgeRisk
-from steadfit.shrinkage.results.tuning import Tuning
+from steadfit.drawing import style
+from steadfit.drawing.style import Chart
+from steadfit.regression.linear.results.collinearity import HIGH_VIF, Collinearity
+from steadfit.regression.linear.results.comparison import Comparison
+from steadfit.regression.linear.results.lp import LpFit
+from steadfit.regression.linear.results.means import JamesStein, ShrunkMean
+from steadfit.regression.linear.results.regression import Regression
+from steadfit.regression.linear.results.ridge import RidgeFit
+from steadfit.regression.linear.results.risk import RidgeRisk
+from steadfit.regression.linear.results.tuning import Tuning
 
 MOST_NAMED, MOST_LINES, MOST_BARS = 6, 500, 25
 

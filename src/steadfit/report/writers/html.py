@@ -8,10 +8,10 @@ import jinja2
 from markupsafe import Markup
 
 from steadfit.base.result import Result
-from steadfit.report import fitting
+from steadfit.drawing.style import Chart
+from steadfit.report import column_widths
 from steadfit.report.document import Column, document
 from steadfit.report.plot import charts
-from steadfit.report.style import Chart
 
 PAGE_POINTS = 470
 LONGEST_WORD = 14
@@ -28,7 +28,7 @@ def render(result: Result, name: Path) -> bytes:
         .render(
             document=document(result),
             figures=figures,
-            parts=functools.partial(fitting.parts, page=PAGE_POINTS),
+            parts=functools.partial(column_widths.parts, page=PAGE_POINTS),
         )
     )
     return page.lstrip().encode(errors="replace")

@@ -7,7 +7,7 @@ from pathlib import Path
 from matplotlib.backends.backend_pdf import PdfPages
 
 from steadfit.base.result import Result
-from steadfit.report.canvas import StyledFigure, styled
+from steadfit.drawing.canvas import StyledFigure, styled
 from steadfit.report.plot import chart, charts
 from steadfit.report.writers import part_named
 

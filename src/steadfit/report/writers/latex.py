@@ -9,7 +9,7 @@ import jinja2
 
 from steadfit.base.display import SUPERSCRIPT
 from steadfit.base.result import Result
-from steadfit.report import fitting
+from steadfit.report import column_widths
 from steadfit.report.document import document
 
 PAGE_POINTS = 465
@@ -83,7 +83,7 @@ def render(result: Result, name: Path) -> bytes:
     letters = repr(content).translate(_ESCAPES)
     source = templates.get_template("report.tex").render(
         document=content,
-        parts=functools.partial(fitting.parts, page=PAGE_POINTS),
+        parts=functools.partial(column_widths.parts, page=PAGE_POINTS),
         chinese=_CHINESE.search(letters),
         other_scripts=_OTHER_SCRIPTS.search(letters),
     )

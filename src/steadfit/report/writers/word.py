@@ -17,10 +17,10 @@ from docx.shared import Inches, Mm, Pt, RGBColor
 
 from steadfit.base.display import one_line
 from steadfit.base.result import Result
-from steadfit.report import fitting
+from steadfit.drawing.style import Chart
+from steadfit.report import column_widths
 from steadfit.report.document import Table, document
 from steadfit.report.plot import charts
-from steadfit.report.style import Chart
 
 TEXT_WIDTH, TALLEST_FIGURE = Mm(166), Mm(215)
 UNBROKEN_ROWS = 25
@@ -105,7 +105,7 @@ def _add_figure(word: Any, number: int, chart: Chart) -> None:
 
 def _add_table(word: Any, number: int, table: Table) -> None:
     _add_caption(word, f"Table {number}. {table.title}.", table.caption)
-    for place, part in enumerate(fitting.parts(table, TEXT_WIDTH.pt)):
+    for place, part in enumerate(column_widths.parts(table, TEXT_WIDTH.pt)):
         if place:
             _add_caption(word, f"Table {number}, continued.", "")
         word.element.body.sectPr.addprevious(parse_xml(_table_xml(part)))
@@ -113,7 +113,7 @@ def _add_table(word: Any, number: int, table: Table) -> None:
         word.add_paragraph(table.cut or "No rows.", "Table Text")
 
 
-def _table_xml(part: fitting.Part) -> str:
+def _table_xml(part: column_widths.Part) -> str:
     """Written as XML, because python-docx has no rules and is slow cell by cell."""
     twips = [int(share * TEXT_WIDTH.twips) for share in part.shares]
 
@@ -132,11 +132,11 @@ def _table_xml(part: fitting.Part) -> str:
         return f"<w:tr><w:trPr><w:cantSplit/>{'<w:tblHeader/>' * header}</w:trPr>{cells}</w:tr>"
 
     headers = tuple(
-        "\n".join(fitting.header_lines(column.header, share * TEXT_WIDTH.pt / part.points))
+        "\n".join(column_widths.header_lines(column.header, share * TEXT_WIDTH.pt / part.points))
         for column, share in zip(part.columns, part.shares, strict=True)
     )
     *body, last = part.rows
-    padding = int(Pt(part.points * fitting.PADDING / 2).twips)
+    padding = int(Pt(part.points * column_widths.PADDING / 2).twips)
     margins = "".join(f'<w:{side} w:w="{padding}" w:type="dxa"/>' for side in ("left", "right"))
     grid = "".join(f'<w:gridCol w:w="{width}"/>' for width in twips)
     return "".join(

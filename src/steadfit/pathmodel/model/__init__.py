@@ -1,0 +1,1 @@
+"""A model's constructs and paths, from text and back to text."""

@@ -1,0 +1,1 @@
+"""Regressions: linear estimators and their risk, and quantile regression."""

@@ -1,0 +1,281 @@
+"""Minimise ‖z − Aθ‖² + α Σ|θ_j|^p for p ≥ 1, or the loss alone within ‖θ‖_p ≤ bound.
+
+The lasso follows scikit-learn's paths. For p > 1, Newton's method runs on whichever problem is
+twice differentiable: the primal for p ≥ 2 and the dual below it, with q = p / (p − 1):
+
+    maximise 2r'z − r'r − (p − 1) α Σ |2A_j'r / (αp)|^q.
+"""
+
+import warnings
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from steadfit.regression.linear.algebra import tuning
+from steadfit.regression.linear.algebra.spectrum import Spectrum
+
+EXACT, ROUGH = 1e-10, 1e-6  # duality gaps over z'z: for an answer, and for cross-validation
+MOST_NEWTON_STEPS = 300
+MOST_STRIDES = 60
+LARS_COLUMNS = 100
+
+
+def norm(theta: np.ndarray, p: float) -> float:
+    largest = float(np.abs(theta).max(initial=0))
+    return largest and largest * float(np.linalg.norm(theta / largest, p))
+
+
+def _signed_power(values: np.ndarray, exponent: float) -> np.ndarray:
+    return np.sign(values) * np.abs(values) ** exponent
+
+
+@dataclass(frozen=True, eq=False)
+class LpProblem:
+    """A has orthogonal rows, as the spectrum's standard form does."""
+
+    A: np.ndarray
+    z: np.ndarray
+    p: float
+
+    @property
+    def q(self) -> float:
+        return np.inf if self.p == 1 else self.p / (self.p - 1)
+
+    @cached_property
+    def strengths(self) -> np.ndarray:
+        return np.einsum("ij,ij->i", self.A, self.A)
+
+    @cached_property
+    def gram(self) -> np.ndarray:
+        return self.A.T @ self.A
+
+    @property
+    def is_tall(self) -> bool:
+        return self.A.shape[0] >= self.A.shape[1]
+
+    def ridge(self, alpha: float) -> np.ndarray:
+        return self.A.T @ (self.z / (self.strengths + alpha))
+
+    def like_ridge(self, alpha: float) -> float:
+        """The α that shrinks about as much as this ridge α: αp‖θ‖_p^(p−1) = 2‖A'r‖_q at a fit."""
+        theta = self.ridge(alpha)
+        return 2 * alpha * norm(theta, self.q) / (self.p * norm(theta, self.p) ** (self.p - 1))
+
+    @cached_property
+    def top(self) -> float:
+        """An α that leaves next to nothing; for the lasso, the least that leaves nothing."""
+        if self.p == 1:
+            return 2 * norm(self.A.T @ self.z, np.inf)
+        return self.like_ridge(100 * self.strengths.max())
+
+    def gap(self, theta: np.ndarray, alpha: float) -> float:
+        """Primal minus dual value, over z'z: a bound on how far the objective is from its least."""
+        if alpha == 0 or not self.z.any():
+            return 0.0
+        r = self.z - self.A @ theta
+        primal = r @ r + alpha * (np.abs(theta) ** self.p).sum()
+        shrunk = r * min(1, alpha * self.p / max(2 * norm(self.A.T @ r, np.inf), 1e-300))
+        if self.p == 1:
+            dual = 2 * shrunk @ self.z - shrunk @ shrunk
+        else:
+            with np.errstate(over="ignore"):
+                dual = -min(self._dual_loss(r, alpha), self._dual_loss(shrunk, alpha))
+        return max(float(primal - dual), 0) / float(self.z @ self.z)
+
+    def path(self, alphas: np.ndarray, tol: float = EXACT) -> np.ndarray:
+        """θ for each α of an ascending grid, as columns."""
+        thetas = np.zeros((self.A.shape[1], len(alphas)))
+        if not self.z.any():
+            return thetas
+        thetas[:, alphas == 0] = self.ridge(0)[:, None]
+        if len(wanted := np.flatnonzero(alphas > 0)[::-1]) and self.p == 1:
+            thetas[:, wanted] = self._lasso(alphas[wanted], tol)
+        elif len(wanted):
+            walk = _Walk(self)
+            thetas[:, wanted] = np.column_stack([walk.to(alpha) for alpha in alphas[wanted]])
+        return thetas
+
+    def within(self, bound: float) -> tuple[np.ndarray, float]:
+        """θ and its α under ‖θ‖_p ≤ bound. α is 0 if least squares meets the bound."""
+        if norm(self.ridge(0), self.p) <= bound:
+            return self.ridge(0), 0.0
+        if self.p == 1:
+            knots, thetas = self._lars(0)
+            lengths = np.abs(thetas).sum(axis=0)
+            fits = norm(self.z - self.A @ thetas[:, -1], 2) <= 1e-6 * norm(self.z, 2)
+            if fits and bound >= lengths[-1]:
+                return thetas[:, -1], 0.0
+            alpha = float(np.interp(bound, lengths, knots))
+            if abs(norm(theta := self._at(alpha), 1) - bound) <= 1e-9 * bound:
+                return theta, alpha
+            return self._search(bound, self._at, 3)  # duplicate columns can derail the knots
+        walk = _Walk(self)
+        return self._search(bound, walk.to, walk.stride)
+
+    def _at(self, alpha: float) -> np.ndarray:
+        return self.path(np.array([alpha]))[:, 0]
+
+    def _search(self, bound: float, solve: Callable, stride: float) -> tuple[np.ndarray, float]:
+        """Find the α at which solve(α) has the bound as its norm."""
+        from scipy.optimize import brentq
+
+        def excess(log_alpha: float) -> float:
+            return norm(solve(np.exp(log_alpha)), self.p) - bound
+
+        low, floor = np.log(self.top), np.log(self.like_ridge(1e-13 * self.strengths.min()))
+        high = np.log(2 * norm(self.A.T @ self.z, self.q)) - (self.p - 1) * np.log(bound)
+        while excess(low) < 0:
+            if low < floor:
+                return solve(np.exp(low)), 0.0
+            low, high = low - stride, low
+        alpha = float(np.exp(brentq(excess, low, high, xtol=1e-13)))
+        return solve(alpha), alpha
+
+    def _lasso(self, alphas: np.ndarray, tol: float) -> np.ndarray:
+        """By the method that suits the shape, and by the other where its gap is too large."""
+        methods = [self._lasso_by_lars, self._lasso_by_descent]
+        if self.is_tall and len(self.z) > LARS_COLUMNS:
+            methods.reverse()
+        thetas = methods[0](alphas, tol)
+        gaps = np.array([self.gap(*each) for each in zip(thetas.T, alphas, strict=True)])
+        if len(failed := np.flatnonzero(~(gaps <= 10 * tol))):
+            for place, theta in zip(failed, methods[1](alphas[failed], tol).T, strict=True):
+                if not self.gap(theta, alphas[place]) >= gaps[place]:
+                    thetas[:, place] = theta
+        return thetas
+
+    def _lars(self, lowest: float) -> tuple[np.ndarray, np.ndarray]:
+        """The knots of the piecewise linear path, descending, and θ at each."""
+        from sklearn.linear_model import lars_path
+
+        # Its tolerances are absolute, so columns are given length 1 and z a great length.
+        x_unit = np.linalg.norm(self.A, axis=0).max()
+        z_unit = 1e-8 * np.linalg.norm(self.z) / len(self.z)
+        unit = 2 * len(self.z) * x_unit * z_unit
+        with warnings.catch_warnings(action="ignore"):  # the duality gap is the judge
+            knots, _, thetas = lars_path(
+                self.A / x_unit,
+                self.z / z_unit,
+                method="lasso",
+                alpha_min=lowest / unit,
+                max_iter=20 * len(self.z) + 100,
+                copy_X=False,
+            )
+        thetas[np.abs(thetas) < 1e-14 * np.abs(thetas).max(axis=0)] = 0
+        return knots * unit, thetas * (z_unit / x_unit)
+
+    def _lasso_by_lars(self, alphas: np.ndarray, tol: float) -> np.ndarray:
+        knots, thetas = self._lars(alphas.min())
+        place = np.interp(-alphas, -knots, np.arange(len(knots)))
+        before, after = np.floor(place).astype(int), np.ceil(place).astype(int)
+        return thetas[:, before] + (place - before) * (thetas[:, after] - thetas[:, before])
+
+    def _lasso_by_descent(self, alphas: np.ndarray, tol: float) -> np.ndarray:
+        from sklearn.linear_model import lasso_path
+
+        scaled, gram = alphas / (2 * len(self.z)), self.gram if self.is_tall else False
+        with warnings.catch_warnings(action="ignore"):
+            found = lasso_path(self.A, self.z, alphas=scaled, precompute=gram, tol=tol / 2)
+        return found[1]
+
+    def _dual_loss(self, r: np.ndarray, alpha: float) -> float:
+        pulls = np.abs(2 * self.A.T @ r / (alpha * self.p))
+        return float(r @ r - 2 * r @ self.z + (self.p - 1) * alpha * (pulls**self.q).sum())
+
+    def from_residual(self, r: np.ndarray, alpha: float) -> np.ndarray:
+        """The θ at which the penalty's gradient balances 2A'r."""
+        return _signed_power(2 * self.A.T @ r / (alpha * self.p), self.q - 1)
+
+    def solve_dual(self, r: np.ndarray, alpha: float) -> np.ndarray:
+        def step(r: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+            pulls = 2 * self.A.T @ r / (alpha * self.p)
+            gradient = 2 * (r - self.z + self.A @ _signed_power(pulls, self.q - 1))
+            slopes = (self.q - 1) * np.abs(pulls) ** (self.q - 2) * 4 / (alpha * self.p)
+            scaled = self.A * np.sqrt(slopes)
+            return gradient, -np.linalg.solve(2 * np.eye(len(r)) + scaled @ scaled.T, gradient)
+
+        return _newton(lambda r: self._dual_loss(r, alpha), step, r)
+
+    def solve_primal(self, theta: np.ndarray, alpha: float) -> np.ndarray:
+        A, p = self.A, self.p
+
+        def loss(theta: np.ndarray) -> float:
+            return float(((self.z - A @ theta) ** 2).sum() + alpha * (np.abs(theta) ** p).sum())
+
+        def step(theta: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+            gradient = 2 * A.T @ (A @ theta - self.z) + alpha * p * _signed_power(theta, p - 1)
+            bends = alpha * p * (p - 1) * np.abs(theta) ** (p - 2)
+            if self.is_tall:
+                return gradient, -np.linalg.solve(2 * self.gram + np.diag(bends), gradient)
+            bends = np.maximum(bends, max(1e-9 * bends.max(), 1e-13 * self.strengths.max()))
+            scaled = A / bends  # Woodbury's identity
+            inner = np.linalg.solve(np.eye(len(A)) / 2 + scaled @ A.T, scaled @ gradient)
+            return gradient, scaled.T @ inner - gradient / bends
+
+        return _newton(loss, step, theta)
+
+
+class _Walk:
+    """Moves along α in short strides, so that Newton's method always starts near its answer."""
+
+    def __init__(self, problem: LpProblem) -> None:
+        self.problem, self.alpha = problem, problem.top
+        self.stride = 1.2 * max(1, problem.p - 1)
+        self.state = problem.z if problem.p < 2 else problem.from_residual(problem.z, self.alpha)
+
+    def to(self, target: float) -> np.ndarray:
+        problem = self.problem
+        strides = min(int(abs(np.log(target) - np.log(self.alpha)) / self.stride) + 1, MOST_STRIDES)
+        for alpha in np.geomspace(self.alpha, target, strides + 1)[1:]:
+            if problem.p < 2:
+                self.state = problem.solve_dual(self.state * min(1, alpha / self.alpha), alpha)
+            else:
+                self.state = problem.solve_primal(self.state, alpha)
+            self.alpha = alpha
+        return problem.from_residual(self.state, target) if problem.p < 2 else self.state
+
+
+def _newton(loss: Callable, step: Callable, x: np.ndarray) -> np.ndarray:
+    """Damped Newton's method. `step` gives the gradient and the Newton direction."""
+    with np.errstate(over="ignore", invalid="ignore"):
+        value = loss(x)
+        for _ in range(MOST_NEWTON_STEPS):
+            gradient, direction = step(x)
+            promised, length = -gradient @ direction, 1.0
+            slack = 1e-14 * abs(value)
+            while (
+                not (trial := loss(x + length * direction)) <= value + slack - length * promised / 4
+            ):
+                length /= 2
+                if length < 1e-30:
+                    return x
+            x, value = x + length * direction, trial
+            if promised <= slack:
+                break
+    return x
+
+
+def problems(spectrum: Spectrum, p: float) -> list[LpProblem]:
+    """One for each target."""
+    A, z = spectrum.standard_form()
+    return [LpProblem(A, np.ascontiguousarray(column), p) for column in z.T]
+
+
+def coefficient_path(spectrum: Spectrum, p: float, alphas: np.ndarray, target: int) -> np.ndarray:
+    """One target's b − γ along α, as closely as cross-validation and a figure need it."""
+    spectrum = replace(spectrum, axes=spectrum.axes.held())
+    thetas = problems(spectrum, p)[target].path(alphas, ROUGH)
+    return spectrum.lift(thetas, spectrum.z[:, [target]])
+
+
+def default_grid(spectrum: Spectrum, parts: list[LpProblem]) -> np.ndarray:
+    """From all but least squares to nothing. A wide lasso stops short of fitting every point."""
+    parts = [part for part in parts if part.z.any()]
+    if not parts:
+        return np.ones(1)
+    weakest, lasso = 10 * tuning.default_grid(spectrum)[0], parts[0].p == 1
+    floor = 1e-3 if lasso and spectrum.residual_df <= 0 else 0
+    low = min(max(part.like_ridge(weakest), floor * part.top) for part in parts)
+    return np.geomspace(low, max(part.top for part in parts), 100 if lasso else 50)

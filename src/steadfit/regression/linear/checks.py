@@ -1,0 +1,207 @@
+"""Options as users give them, turned into checked numbers, vectors and matrices."""
+
+import math
+from collections.abc import Mapping
+from numbers import Real
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from steadfit.base.errors import InputError, check_choice, listing
+from steadfit.base.features import Features, check_rows
+from steadfit.base.matrix import dense, is_sparse
+from steadfit.base.names import find_columns
+from steadfit.base.responses import positive_by_row, row_weights
+from steadfit.regression.linear.algebra.design import column_squares
+from steadfit.regression.linear.algebra.loss import Loss
+
+LOSSES = ("identity", "variance", "prediction")
+
+
+def number(name: str, value: Any, *, zero: bool = False) -> float:
+    """A finite number above 0, or 0 too."""
+    real = isinstance(value, Real) and not isinstance(value, bool) and math.isfinite(value)
+    if not real or value < 0 or (value == 0 and not zero):
+        least = "0 or more" if zero else "above 0"
+        raise InputError(f"{name} must be a number {least}, not {value!r}.")
+    return float(value)
+
+
+def fold_count(folds: Any, rows: int) -> int:
+    """No more folds than rows."""
+    if not isinstance(folds, int | np.integer) or folds < 2:
+        raise InputError(f"folds must be a whole number, 2 or more, not {folds!r}.")
+    if rows < 3:
+        raise InputError(f"Cross-validation needs 3 rows or more, and the data has {rows}.")
+    return min(int(folds), rows)
+
+
+def numbers(name: str, values: Any, *, infinite: bool = False) -> np.ndarray:
+    """A float64 copy with no missing value."""
+    try:
+        array = np.array(dense(values) if is_sparse(values) else values)
+        array = array.astype(float, casting="same_kind" if array.dtype.kind == "c" else "unsafe")
+    except (TypeError, ValueError):
+        raise InputError(f"{name} must hold real numbers only.") from None
+    if (np.isnan(array) if infinite else ~np.isfinite(array)).any():
+        raise InputError(f"{name} has a missing or infinite value.")
+    return array
+
+
+def alpha_grid(alphas: Any) -> np.ndarray:
+    grid = np.unique(numbers("alphas", alphas))
+    if len(grid) == 0 or grid[0] < 0:
+        raise InputError("alphas must be one or more numbers, each 0 or more.")
+    return grid
+
+
+def error_model(
+    features: Features, sample_weight: Any, error_cov: Any
+) -> tuple[np.ndarray | None, np.ndarray | None]:
+    """Weights if V is diagonal, or else V. Given both, V_ij is error_cov_ij / √(w_i w_j)."""
+    n, weights = features.shape[0], row_weights(features, sample_weight)
+    if error_cov is None:
+        return weights, None
+    if np.ndim(error_cov) == 2 and np.shape(error_cov) != (n, 1):
+        V = _symmetric("error_cov", error_cov, n, "row")
+        check_rows(features, error_cov if isinstance(error_cov, pd.DataFrame) else V, "error_cov")
+        if np.count_nonzero(V) > np.count_nonzero(V.diagonal()):
+            return None, _full_covariance(V, weights)
+        error_cov = V.diagonal()
+    variances = positive_by_row("error_cov", error_cov, features, zero=False)
+    return (1 if weights is None else weights) / variances, None
+
+
+def _full_covariance(V: np.ndarray, weights: np.ndarray | None) -> np.ndarray:
+    if weights is not None:
+        if not weights.all():
+            raise InputError("With a full error_cov no weight can be 0. Leave those rows out.")
+        V = V / np.sqrt(np.outer(weights, weights))
+    try:
+        definite = (np.linalg.cholesky(V).diagonal() ** 2 > 1e-14 * V.diagonal()).all()
+    except np.linalg.LinAlgError:
+        definite = False
+    if not definite:
+        raise InputError("error_cov is not positive definite, so it is no covariance of errors.")
+    return V
+
+
+def _symmetric(name: str, values: Any, size: int, each: str) -> np.ndarray:
+    matrix = numbers(name, values)
+    if matrix.shape != (size, size):
+        raise InputError(
+            f"{name} must be {size:,} × {size:,}, or a vector with one value a {each} of X, but "
+            f"has shape {matrix.shape}."
+        )
+    scale = np.sqrt(np.abs(matrix.diagonal()))
+    if (np.abs(matrix - matrix.T) > 1e-6 * np.outer(scale, scale)).any():
+        raise InputError(f"{name} must be a symmetric matrix.")
+    return (matrix + matrix.T) / 2
+
+
+def _is_labelled(values: Any, features: Features) -> bool:
+    if not isinstance(values, pd.Series | pd.DataFrame):
+        return False
+    return features.names is not None and not isinstance(values.index, pd.RangeIndex)
+
+
+def places(name: str, wanted: Any, features: Features) -> list[int]:
+    """The positions of columns that an option names."""
+    try:
+        found = find_columns(wanted, features.labels(), "predictor")
+    except InputError as error:
+        raise InputError(f"In {name}: {error}") from None
+    if len(set(found)) < len(found):
+        twice = [features.labels([j])[0] for j in set(found) if found.count(j) > 1]
+        raise InputError(f"{name} names {listing(twice)} more than once.")
+    return found
+
+
+def per_column(
+    name: str, values: Any, features: Features, default: float | None, *, infinite: bool = False
+) -> np.ndarray:
+    """One value (or row of values) a column: from a number, a sequence, or a mapping by name.
+
+    A column that the mapping leaves out gets `default`, if there is one.
+    """
+    p = features.shape[1]
+    if isinstance(values, Mapping):
+        keys, values = list(values), list(values.values())
+    elif _is_labelled(values, features):
+        keys = list(values.index)
+    else:
+        array = numbers(name, values, infinite=infinite)
+        if array.ndim > 2 or (array.ndim and len(array) != p):
+            raise InputError(
+                f"{name} needs one value for each of X's {p:,} columns, but has shape "
+                f"{array.shape}."
+            )
+        return array if array.ndim else np.full(p, array)
+    found, given = places(name, keys, features), numbers(name, values, infinite=infinite)
+    if default is None and len(found) < p:
+        absent = features.labels(sorted(set(range(p)) - set(found)))
+        raise InputError(f"{name} has no value for {listing(absent)}. Give one for every column.")
+    array = np.full((p, *given.shape[1:]), default or 0.0)
+    array[found] = given
+    return array
+
+
+def vector(
+    name: str, values: Any, features: Features, default: float | None, *, infinite: bool = False
+) -> np.ndarray:
+    array = per_column(name, values, features, default, infinite=infinite)
+    if array.size != len(array):
+        raise InputError(f"{name} needs one number a column of X, but has shape {array.shape}.")
+    return array.ravel()
+
+
+def quadratic_form(name: str, values: Any, features: Features) -> np.ndarray:
+    """A positive semi-definite matrix on the columns, or its diagonal if it is diagonal."""
+    if isinstance(values, Mapping) or np.ndim(values) < 2:
+        diagonal = vector(name, values, features, None)
+    else:
+        matrix = _symmetric(name, values, features.shape[1], "column")
+        if _is_labelled(values, features):
+            order = [np.argsort(places(name, axis, features)) for axis in values.axes]
+            matrix = matrix[np.ix_(*order)]
+        diagonal = matrix.diagonal()
+        if np.count_nonzero(matrix) > np.count_nonzero(diagonal):
+            scale = np.sqrt(np.where(diagonal > 0, diagonal, 1))
+            if np.linalg.eigvalsh(matrix / np.outer(scale, scale))[0] < -1e-9:
+                raise InputError(f"{name} must be positive semi-definite: no negative eigenvalue.")
+            return matrix
+    if (diagonal < 0).any():
+        column = features.labels([int(diagonal.argmin())])[0]
+        raise InputError(f"{name} must be 0 or more, but is {diagonal.min():g} for '{column}'.")
+    return diagonal
+
+
+def loss(given: Any, contrast: Any, features: Features, root: np.ndarray, weight: float) -> Loss:
+    """W: the identity, a matrix or its diagonal, λλ' for a contrast λ, or from S = root'root."""
+    if contrast is not None:
+        if given is not None:
+            raise InputError("Give loss or contrast, not both.")
+        return Loss(vector("contrast", contrast, features, 0)[None])
+    if given is not None and not isinstance(given, str):
+        return Loss.of(quadratic_form("loss", given, features))
+    check_choice("loss", given or "identity", LOSSES)
+    if given == "prediction":
+        return Loss(root / np.sqrt(weight))
+    return Loss.of(column_squares(root) / weight if given == "variance" else np.ones(root.shape[1]))
+
+
+def recorded(value: Any) -> Any:
+    """An option as plain JSON: itself if it is short, and else its shape."""
+    if value is None or isinstance(value, str | int):
+        return value
+    if isinstance(value, Mapping):
+        return {str(key): recorded(each) for key, each in value.items()}
+    if isinstance(value, pd.Series) and value.index.dtype.kind not in "iu" and len(value) <= 200:
+        return recorded(value.to_dict())
+    shape = np.shape(value)
+    if math.prod(shape) > 200:
+        return f"given ({' × '.join(map(str, shape))})"
+    array = dense(value)
+    finite = array.dtype.kind in "biuf" and np.isfinite(array).all()
+    return array.tolist() if finite else array.astype(str).tolist()

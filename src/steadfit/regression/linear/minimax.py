@@ -1,0 +1,158 @@
+"""The linear estimator whose worst risk is least, given bounds on the coefficients."""
+
+import warnings
+from typing import Any
+
+import numpy as np
+
+from steadfit.base.blocks import Pool, Progress
+from steadfit.base.errors import ConvergenceWarning, InputError, check_choice, proportion
+from steadfit.base.features import Features, as_features
+from steadfit.regression.linear import checks
+from steadfit.regression.linear.algebra import leave_out, tuning
+from steadfit.regression.linear.algebra.decompose import decompose
+from steadfit.regression.linear.algebra.loss import least_squares_risk, minimax_rule
+from steadfit.regression.linear.algebra.penalty import Penalty
+from steadfit.regression.linear.problem import PENALTIES, Problem, make_problem, problem_of_columns
+from steadfit.regression.linear.results.minimax import MinimaxFit
+from steadfit.regression.linear.results.words import figure
+
+MOST_COLUMNS, MOST_BOUNDED = 2000, 500
+
+
+def minimax(
+    X: Any,
+    y: Any,
+    *,
+    radius: float | None = None,
+    shape: Any = None,
+    bounds: Any = None,
+    loss: Any = None,
+    contrast: Any = None,
+    prior_mean: Any = None,
+    sigma2: float | None = None,
+    error_cov: Any = None,
+    sample_weight: Any = None,
+    intercept: bool = True,
+    tol: float = 1e-7,
+    n_jobs: int | None = None,
+    client: Any = None,
+    progress: Progress | None = None,
+) -> MinimaxFit:
+    """The b = γ + A(y − Xγ) that minimises the largest E(b − β)'W(b − β) over a region of β.
+
+    radius, shape: the ellipsoid (β − γ)'H(β − γ) ≤ radius². H is the identity, "variance" (for
+        standardised columns), a matrix or its diagonal. γ is `prior_mean`.
+    bounds: a box instead, as one (lower, upper) pair for all columns, a pair for each, or pairs
+        by column name; single numbers are distances from γ. A column left out is unbounded. The
+        worst-case risk is then an upper bound.
+    loss: W: the identity, "variance", "prediction" (S / n), a matrix or its diagonal. For one
+        linear function λ'β, give `contrast` instead.
+    sigma2: the error variance, or a bound on it. Estimated if not given.
+    tol: the duality gap to reach, as a share of the risk.
+
+    The intercept is unbounded, and is no part of the loss.
+    """
+    features = as_features(X)
+    if (radius is None) == (bounds is None) or (bounds is not None and shape is not None):
+        raise InputError("Say how large the coefficients can be: give radius or bounds, not both.")
+    if features.shape[1] > MOST_COLUMNS:
+        raise InputError(f"The minimax estimator takes at most {MOST_COLUMNS:,} columns.")
+    tol = proportion("tol", tol)
+    model = {"intercept": intercept, "sample_weight": sample_weight, "error_cov": error_cov}
+    model["pool"] = Pool(n_jobs, client, progress)
+    if bounds is None:
+        limits, centre = None, prior_mean
+        region = ellipsoid(radius, shape, features, model)
+    else:
+        limits, centre = _box(bounds, prior_mean, features)
+        region = Penalty.of(4 / np.diff(limits)[:, 0] ** 2)
+    if not region.transform.any():
+        raise InputError("No coefficient is bounded, so the minimax estimator is least squares.")
+    problem = make_problem(features, y, penalty=region, prior_mean=centre, **model)
+    if len(problem.outputs) > 1:
+        raise InputError("Bounds are in one target's units, so minimax fits one target at a time.")
+    spectrum, notes = problem.held, problem.notes
+    weights = checks.loss(
+        loss, contrast, features, spectrum.axes.held().root, spectrum.moments.weight
+    )
+    if (~spectrum.penalised).sum() < region.null.shape[1]:
+        raise InputError("The unbounded columns depend on each other exactly. Bound more of them.")
+    if sigma2 is None:
+        noise, source = _noise(problem)
+        notes += (f"σ² was not given, and was estimated as {figure(noise)} from {source}.",)
+    else:
+        noise = checks.number("sigma2", sigma2)
+    rule = minimax_rule(spectrum, weights, noise, limits is not None, tol)
+    if not rule.gap <= 10 * tol:
+        notes += (f"The solver stopped at a gap of {rule.gap:.1e}. The worst-case risk holds.",)
+        warnings.warn(notes[-1], ConvergenceWarning, stacklevel=2)
+    options = {"radius": radius, "shape": shape, "bounds": bounds, "loss": loss}
+    options |= {"contrast": contrast, "prior_mean": prior_mean, "sigma2": sigma2, "tol": tol}
+    return MinimaxFit(
+        **problem.estimates(rule.gain @ spectrum.z),
+        rule=rule,
+        sigma2=noise,
+        bounds=limits,
+        least_squares_risk=least_squares_risk(spectrum, weights, noise),
+        settings=checks.recorded(options) | problem.settings,
+        notes=notes,
+    )
+
+
+def ellipsoid(radius: Any, shape: Any, features: Features, model: dict[str, Any]) -> Penalty:
+    """The region as θ'θ ≤ 1. `model` holds the options that the columns' variances depend on."""
+    radius = checks.number("radius", radius)
+    if shape is not None and not isinstance(shape, str):
+        return Penalty.of(checks.quadratic_form("shape", shape, features) / radius**2)
+    check_choice("shape", shape or "identity", PENALTIES)
+    if shape == "variance":
+        moments = problem_of_columns(features, **model).spectrum.moments
+        unit = Penalty.by_variance(moments.squares, moments.weight)
+        return Penalty(unit.transform * radius, unit.null)
+    return Penalty.of(np.full(features.shape[1], radius**-2))
+
+
+def _box(bounds: Any, prior_mean: Any, features: Features) -> tuple[np.ndarray, np.ndarray]:
+    """The limits (p × 2) and their centre."""
+    p = features.shape[1]
+    if isinstance(bounds, tuple) and len(bounds) == 2 and not isinstance(bounds[0], tuple):
+        sides = [checks.vector("bounds", side, features, None, infinite=True) for side in bounds]
+        bounds = np.column_stack(sides)
+    given = checks.per_column("bounds", bounds, features, np.nan, infinite=True).reshape(p, -1)
+    centre = np.zeros(p)
+    if given.shape[1] == 1:
+        centre = (
+            centre if prior_mean is None else checks.vector("prior_mean", prior_mean, features, 0)
+        )
+        given = centre[:, None] + given * [-1, 1]
+    elif given.shape[1] != 2:
+        raise InputError("bounds must hold a (lower, upper) pair for each column.")
+    elif prior_mean is not None:
+        raise InputError("The middle of the bounds is the prior mean. Leave prior_mean out.")
+    limits = np.where(np.isnan(given), [-np.inf, np.inf], given)
+    finite = np.isfinite(limits)
+    if (bad := (limits[:, 0] >= limits[:, 1]) | (finite[:, 0] != finite[:, 1])).any():
+        column = int(bad.argmax())
+        raise InputError(
+            f"The bounds of '{features.labels([column])[0]}' are {limits[column, 0]:g} and "
+            f"{limits[column, 1]:g}. Give two finite numbers, the lower first."
+        )
+    if finite[:, 0].sum() > MOST_BOUNDED:
+        raise InputError(f"At most {MOST_BOUNDED} columns can have bounds. Give a radius instead.")
+    centre[finite[:, 0]] = limits[finite[:, 0]].mean(axis=1)
+    return limits, centre
+
+
+def _noise(problem: Problem) -> tuple[float, str]:
+    design, spectrum = problem.design, problem.spectrum
+    if spectrum.residual_df > 0:
+        noise, source = spectrum.rss[0] / spectrum.residual_df, "the least-squares residuals"
+    else:
+        spectrum = decompose(design)
+        errors = leave_out.loo_errors(design, spectrum, tuning.default_grid(spectrum))
+        noise = errors.min() * design.precisions.sum() / design.n
+        source = "ridge's leave-one-out error, which errs on the high side"
+    if not noise > 1e-28 * problem.total_squares[0] / design.n:
+        raise InputError("The fit is exact, so σ² cannot be estimated. Give sigma2.")
+    return float(noise), source

@@ -1,0 +1,260 @@
+"""A user's regression, checked, labelled and decomposed once. Every estimator starts here."""
+
+import math
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from steadfit.base.blocks import Pool
+from steadfit.base.errors import InputError, check_choice, counted, listing
+from steadfit.base.features import Features, as_features
+from steadfit.base.matrix import dense, in_memory, is_sparse, read, spans
+from steadfit.base.responses import missing_cell, responses
+from steadfit.regression.linear import checks
+from steadfit.regression.linear.algebra.decompose import centred, decompose, is_streamed, is_tall
+from steadfit.regression.linear.algebra.design import (
+    BLOCK_CELLS,
+    Design,
+    NotFiniteError,
+    column_squares,
+)
+from steadfit.regression.linear.algebra.penalty import Penalty, unit_vectors
+from steadfit.regression.linear.algebra.spectrum import HeldAxes, Spectrum
+
+LONGEST_SHORT_SIDE = 12_000
+MOST_HELD_CELLS = 1 << 27
+MOST_COPIED_CELLS = 1 << 18
+PENALTIES = ("variance", "identity")
+
+
+@dataclass(frozen=True, eq=False)
+class Problem:
+    """`design` is the regression of y − Xγ, so that every estimator shrinks toward 0.
+
+    A large X is not copied. What is computed from it later goes through `reread`.
+    """
+
+    features: Features
+    response: np.ndarray
+    outputs: tuple[str, ...]
+    single: bool
+    prior_mean: np.ndarray
+    design: Design
+    penalty: Penalty | None
+    spectrum: Spectrum
+    settings: dict[str, Any]
+    notes: tuple[str, ...]
+
+    def shaped(self, by_target: np.ndarray) -> Any:
+        """An array whose last axis is the targets, without that axis if y was a vector."""
+        if not self.single:
+            return by_target
+        return float(by_target[0]) if by_target.ndim == 1 else by_target[..., 0]
+
+    def estimates(self, shift: np.ndarray, intercept: np.ndarray | None = None) -> dict[str, Any]:
+        """A result's fields, from b − γ by target."""
+        intercept = self.spectrum.intercept(shift) if intercept is None else intercept
+        coef = self.shaped(shift + self.prior_mean)
+        return {"problem": self.local(), "coef": coef, "intercept": self.shaped(intercept)}
+
+    def local(self) -> "Problem":
+        """Without the client and the progress bar, which a result outlives."""
+        pool = self.design.pool
+        if pool.client is None and pool.progress is None:
+            return self
+        design = replace(self.design, pool=Pool(pool.n_jobs))
+        spectrum = replace(self.spectrum, axes=self.spectrum.axes.on(design))
+        return replace(self, design=design, spectrum=spectrum)
+
+    def reread(self) -> Design:
+        """The design, for another pass over X, once X is known not to have changed."""
+        if not _is_copied(self.features) and not self._is_unchanged():
+            raise InputError(
+                "X has been changed since this model was fitted, and this figure is computed from "
+                "it on first use. Fit again, or fit on X.copy()."
+            )
+        return self.design
+
+    def _is_unchanged(self) -> bool:
+        try:
+            now, then = decompose(self.design, self.penalty).moments, self.spectrum.moments
+        except NotFiniteError:
+            return False
+        length = np.sqrt(then.squares)
+        y_length = np.sqrt(self.spectrum.rss[0] + column_squares(self.spectrum.z)[0])
+        return bool(
+            (np.abs(now.x_mean - then.x_mean) * np.sqrt(then.weight) <= 1e-10 * then.sizes).all()
+            and (np.abs(now.squares - then.squares) <= 1e-10 * then.squares).all()
+            and (np.abs(now.cross - then.cross) <= 1e-10 * length * y_length).all()
+        )
+
+    @property
+    def can_hold(self) -> bool:
+        """Whether the basis, which standard errors need, fits in memory."""
+        cells = self.spectrum.rank * self.features.shape[1]
+        return isinstance(self.spectrum.axes, HeldAxes) or cells <= MOST_HELD_CELLS
+
+    @cached_property
+    def held(self) -> Spectrum:
+        """The spectrum with its axes in memory, so that it needs X no more."""
+        axes = self.spectrum.axes
+        if isinstance(axes, HeldAxes):
+            return self.spectrum
+        if not self.can_hold:
+            raise InputError(_too_large("This figure", self.features))
+        self.reread()
+        return replace(self.spectrum, axes=axes.held())
+
+    @cached_property
+    def total_squares(self) -> np.ndarray:
+        """The response's sum of squares about its mean, or about 0 without an intercept."""
+        return column_squares(centred(self.design, self.response)[0])
+
+    @property
+    def is_wide(self) -> bool:
+        """Too few rows for least squares to leave a residual."""
+        return not is_tall(self.design)
+
+
+def make_problem(
+    X: Any,
+    y: Any,
+    *,
+    intercept: bool = True,
+    sample_weight: Any = None,
+    error_cov: Any = None,
+    frequency_weights: bool = False,
+    penalty: Any = "variance",
+    unpenalised: Any = (),
+    prior_mean: Any = None,
+    pool: Pool | None = None,
+) -> Problem:
+    features = _stored(as_features(X))
+    Y, outputs, single = responses(y, features)
+    weights, covariance = checks.error_model(features, sample_weight, error_cov)
+    counts = bool(frequency_weights) and weights is not None
+    if counts and error_cov is not None:
+        raise InputError("frequency_weights cannot be used with error_cov.")
+    design = Design(
+        features.values, Y, weights, covariance, bool(intercept), counts, pool or Pool()
+    )
+    standard_form = as_penalty(penalty, features)
+    _check_size(design, standard_form, features)
+    centre = _prior_mean(prior_mean, features, len(outputs))
+    if prior_mean is not None:
+        design = replace(design, Y=Y - design.times(centre))
+    free = [unpenalised] if isinstance(unpenalised, str) else list(unpenalised)
+    try:
+        spectrum = decompose(design, standard_form)
+        if free:
+            standard_form = _freed(spectrum.penalty, checks.places("unpenalised", free, features))
+            _check_size(design, standard_form, features)
+            spectrum = decompose(design, standard_form)
+    except NotFiniteError:
+        raise _bad_cell(features) from None
+    settings = {
+        "intercept": design.intercept,
+        "sample_weight": None if sample_weight is None else "counts" if counts else "precisions",
+        "error_cov": None if error_cov is None else "diagonal" if covariance is None else "full",
+    }
+    notes = features.notes + _notes(features, design, spectrum)
+    return Problem(
+        features, Y, outputs, single, centre, design, standard_form, spectrum, settings, notes
+    )
+
+
+def problem_of_columns(X: Any, **options: Any) -> Problem:
+    """The problem of X alone, for what does not depend on a response."""
+    features = as_features(X)
+    return make_problem(features, np.zeros(features.shape[0]), **options)
+
+
+def as_penalty(penalty: Any, features: Features) -> Penalty | None:
+    """None stands for the columns' variances, which the decomposition finds."""
+    if isinstance(penalty, Penalty):
+        return penalty
+    if isinstance(penalty, str):
+        check_choice("penalty", penalty, PENALTIES)
+        return None if penalty == "variance" else Penalty.of(np.ones(features.shape[1]))
+    return Penalty.of(checks.quadratic_form("penalty", penalty, features))
+
+
+def _freed(penalty: Penalty, columns: list[int]) -> Penalty:
+    if not penalty.is_diagonal:
+        raise InputError("With a penalty matrix, free a column by setting its row and column to 0.")
+    free = penalty.free_columns
+    free[columns] = True
+    return Penalty(penalty.transform * ~free, unit_vectors(len(free), np.flatnonzero(free)))
+
+
+def _is_copied(features: Features) -> bool:
+    return math.prod(features.shape) <= MOST_COPIED_CELLS
+
+
+def _stored(features: Features) -> Features:
+    """Small data copied, and sparse data in the order in which it will be cut."""
+    X, (n, p) = features.values, features.shape
+    if _is_copied(features):
+        X = np.array(dense(read(X)), dtype=float, order="C")
+    elif is_sparse(X):
+        X = X.asformat("csr" if n > p else "csc").astype(float, copy=False)
+    elif in_memory(X) and X.dtype.itemsize > 8:
+        X = X.astype(float)
+    return replace(features, values=X)
+
+
+def _check_size(design: Design, penalty: Penalty | None, features: Features) -> None:
+    n, p = features.shape
+    if design.rows < 2:
+        raise InputError("A regression needs 2 rows or more, and the data has 1 sample.")
+    if min(n, p) > LONGEST_SHORT_SIDE:
+        raise InputError(
+            f"X is {n:,} × {p:,}, and either its rows or its columns must number "
+            f"{LONGEST_SHORT_SIDE:,} or fewer. Screen the columns first."
+        )
+    if not is_streamed(design, penalty) and n * p > MOST_HELD_CELLS:
+        raise InputError(_too_large("A full error_cov, or such a penalty on wide data,", features))
+
+
+def _too_large(subject: str, features: Features) -> str:
+    n, p = features.shape
+    return (
+        f"{subject} needs a dense matrix of X's size in memory. The limit is "
+        f"{MOST_HELD_CELLS:,} cells, and X is {n:,} × {p:,}. Screen the columns first."
+    )
+
+
+def _prior_mean(prior_mean: Any, features: Features, targets: int) -> np.ndarray:
+    p = features.shape[1]
+    if prior_mean is None:
+        return np.zeros((p, 1))
+    centre = checks.per_column("prior_mean", prior_mean, features, 0).reshape(p, -1)
+    if centre.shape[1] not in (1, targets):
+        raise InputError(f"prior_mean has {centre.shape[1]} columns, but y has {targets}.")
+    return centre
+
+
+def _bad_cell(features: Features) -> InputError:
+    n, p = features.shape
+    largest = np.zeros(p)
+    for rows in spans(n, max(1, BLOCK_CELLS // p)):
+        block = dense(read(features.values, rows)).astype(float)
+        if len(bad := np.argwhere(~np.isfinite(block))):
+            row, column = bad[0]
+            name = features.labels([column])[0]
+            return missing_cell(name, features.rows, rows.start + row, block[row, column])
+        largest = np.maximum(largest, np.abs(block).max(axis=0))
+    name = features.labels([int(largest.argmax())])[0]
+    return InputError(f"Column '{name}' is too large to square. Change its units.")
+
+
+def _notes(features: Features, design: Design, spectrum: Spectrum) -> tuple[str, ...]:
+    notes = []
+    if not spectrum.moments.squares.all():
+        constant = features.labels(np.flatnonzero(spectrum.moments.squares == 0))
+        notes.append(f"No variation, and so no estimate from the data: {listing(constant)}.")
+    if unused := len(design.Y) - design.rows:
+        notes.append(f"{counted(unused, 'row')} of weight 0 took no part in the fit.")
+    return tuple(notes)

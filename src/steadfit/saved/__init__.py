@@ -1,0 +1,1 @@
+"""Fitted models as versioned JSON, and their predictions."""

@@ -1,0 +1,172 @@
+"""`sf.save` and `sf.load`: a model as versioned JSON. docs/saved-models.md gives the format."""
+
+import json
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from steadfit.base.errors import InputError
+from steadfit.base.files import PathLike, replacing
+from steadfit.base.predictor import Predictor
+from steadfit.base.result import Result
+from steadfit.base.version import VERSION
+from steadfit.saved.kinds import kind_of, read_predictor
+from steadfit.saved.model import SavedModel
+from steadfit.saved.values import Malformed, Table, decode, encode, table_columns, table_frame
+
+FORMAT = "steadfit-model"
+FORMAT_VERSION = 1
+MOST_TABLE_ROWS = 2_000
+MOST_BYTES = 1 << 30
+
+
+@dataclass(frozen=True)
+class _Document:
+    """The file's members, in order."""
+
+    format: str
+    version: int
+    steadfit: str
+    kind: str
+    title: str
+    findings: tuple[str, ...]
+    methods: str
+    settings: dict[str, Any]
+    recipe: dict[str, Any] | None
+    predictor: Any
+    headline: dict[str, Table]
+    tables: dict[str, Table]
+
+
+def save(result: Result, path: PathLike) -> None:
+    """Write a fitted model for `load` and `steadfit predict`, whole or not at all.
+
+    The file holds the predictor and the fit's summary, and no row or subject of its data.
+    """
+    predictor = getattr(result, "predictor", None)
+    if not isinstance(result, Result) or not isinstance(predictor, Predictor):
+        what = result.title if isinstance(result, Result) else type(result).__name__
+        raise InputError(
+            f"This ({what}) is not a fitted model that predicts. Save the result of a regression, "
+            "a path model or a classifier; sf.write_report writes any result's tables."
+        )
+    document = _Document(
+        format=FORMAT,
+        version=FORMAT_VERSION,
+        steadfit=result.steadfit if isinstance(result, SavedModel) else VERSION,
+        kind=kind_of(predictor),
+        title=result.title,
+        findings=tuple(result.findings()),
+        methods=result.methods(),
+        settings=result.settings,
+        recipe=_recipe_of(result),
+        predictor=predictor,
+        headline=_saved_tables(result, result.headline()),
+        tables=_saved_tables(result, result.tables()),
+    )
+    try:
+        members = encode(document)
+    except Malformed as fault:
+        raise InputError(f"The model cannot be saved: {fault}.") from None
+    lines = [
+        f'"{name}": {json.dumps(value, ensure_ascii=False, allow_nan=False)}'
+        for name, value in members.items()
+    ]
+    text = "{\n" + ",\n".join(lines) + "\n}\n"
+    data = text.encode(errors="backslashreplace")
+    if len(data) > MOST_BYTES:
+        raise InputError("The model would take over 1 GB, the limit of a saved model.")
+    with replacing(path) as scratch:
+        scratch.write_bytes(data)
+
+
+def load(path: PathLike) -> SavedModel:
+    """Read a saved model. Nothing in the file is ever run as code."""
+    members = _read_members(Path(path))
+    try:
+        document = decode(members, _Document, "")
+        tables = document.tables
+        return SavedModel(
+            predictor=read_predictor(document.kind, document.predictor),
+            kind=document.kind,
+            steadfit=document.steadfit,
+            recipe=_checked_recipe(document.recipe),
+            settings=document.settings,
+            title=document.title,
+            captions={name: table.caption for name, table in tables.items() if table.caption},
+            matrices=tuple(name for name, table in tables.items() if table.matrix),
+            saved_findings=document.findings,
+            saved_methods=document.methods,
+            saved_tables=_frames(tables, "tables"),
+            saved_headline=_frames(document.headline, "headline"),
+        )
+    except Malformed as fault:
+        raise InputError(f"'{path}' is damaged: {fault}. Save the model again.") from None
+
+
+def _read_members(path: Path) -> dict[str, Any]:
+    not_a_model = f"'{path}' is not a saved steadfit model. Write one with --save or sf.save"
+    try:
+        if path.stat().st_size > MOST_BYTES:
+            raise InputError(f"{not_a_model}; none is over 1 GB.")
+        data = path.read_bytes()
+    except OSError as error:
+        raise InputError(f"Cannot read the model '{path}': {error.strerror or error}.") from error
+    try:
+        members = json.loads(data)
+    except (ValueError, RecursionError) as error:
+        opening, start = f'{{"format":"{FORMAT}"'.encode(), b"".join(data[:100].split())
+        if start.startswith(opening) or opening.startswith(start):
+            raise InputError(
+                f"'{path}' is truncated or damaged: its JSON is incomplete. Copy the file again, "
+                "or save the model again."
+            ) from error
+        raise InputError(f"{not_a_model}; this file is not JSON.") from error
+    if not isinstance(members, dict) or members.get("format") != FORMAT:
+        raise InputError(f"{not_a_model}; a report written with -o is not one.")
+    version = members.get("version")
+    if type(version) is not int or version < 1:
+        raise InputError(f"'{path}' is damaged: it has no format version. Save the model again.")
+    if version > FORMAT_VERSION:
+        raise InputError(
+            f"'{path}' has format version {version}, from a newer steadfit. This one ({VERSION}) "
+            f"reads version {FORMAT_VERSION}. Upgrade steadfit to use the model."
+        )
+    return members
+
+
+def _saved_tables(result: Result, tables: dict[str, pd.DataFrame]) -> dict[str, Table]:
+    def saved(name: str, table: pd.DataFrame) -> Table:
+        caption = result.captions.get(name, "")
+        if len(table) > MOST_TABLE_ROWS:
+            caption += f" Only the first {MOST_TABLE_ROWS:,} of {len(table):,} rows were saved."
+        columns = table_columns(table.head(MOST_TABLE_ROWS))
+        return Table(caption.strip(), name in result.matrices, columns)
+
+    return {name: saved(name, each) for name, each in tables.items() if name not in result.per_row}
+
+
+def _frames(tables: dict[str, Table], where: str) -> dict[str, pd.DataFrame]:
+    return {name: table_frame(each.columns, f"{where}.{name}") for name, each in tables.items()}
+
+
+def _recipe_of(result: Result) -> dict[str, Any] | None:
+    if isinstance(result, SavedModel):
+        return result.recipe
+    model = result.settings.get("model")
+    if not isinstance(model, str):
+        return None
+    from steadfit.sensors.recipe import find_recipe
+
+    recipe = find_recipe(model)
+    return None if recipe is None else recipe.plain()
+
+
+def _checked_recipe(plain: dict[str, Any] | None) -> dict[str, Any] | None:
+    if plain is None:
+        return None
+    from steadfit.sensors.recipe import read_recipe
+
+    return read_recipe(plain).plain()

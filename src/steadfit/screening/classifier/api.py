@@ -1,0 +1,62 @@
+"""`steadfit.classify`"""
+
+from typing import Any
+
+from steadfit.base.blocks import Pool, Progress
+from steadfit.base.errors import InputError, listing
+from steadfit.screening.api import solve
+from steadfit.screening.classifier.result import Classification
+from steadfit.screening.classifier.tuning import cross_validate, tune
+from steadfit.screening.problem import make_problem
+
+
+def classify(
+    X: Any,
+    y: Any,
+    *,
+    method: str = "ad-rerank",
+    keep: int | None = None,
+    ties: str = "symmetric",
+    folds: int = 5,
+    covariates: Any = None,
+    slices: int | None = None,
+    step: int = 5,
+    seed: int = 0,
+    n_jobs: int | None = None,
+    client: Any = None,
+    progress: Progress | None = None,
+) -> Classification:
+    """Screen, fit a ridge-shrunk linear discriminant, and judge it by nested cross-validation.
+
+    The options are those of `screen`. `keep` is the most features that the classifier may use,
+    and `folds` the number of outer folds. Covariates adjust the screening only.
+    """
+    problem = make_problem(
+        X,
+        y,
+        method=method,
+        keep=keep,
+        ties=ties,
+        step=step,
+        slices=slices,
+        covariates=covariates,
+        seed=seed,
+    )
+    if rare := [name for name, size in problem.class_sizes.items() if size < 2]:
+        raise InputError(
+            f"Only one row has the class {listing(rare)}, so it cannot be both learnt and tested. "
+            "Merge it with another class, or leave its label empty."
+        )
+    rows = problem.labelled
+    if not (isinstance(folds, int) and 2 <= folds <= len(rows)):
+        raise InputError(f"folds must be a whole number from 2 to {len(rows):,}, not {folds!r}.")
+    pool = Pool(n_jobs, client, progress)
+    held_out = cross_validate(problem, folds, pool.stage(0, 2))
+    screening = solve(problem, Pool(n_jobs, client))
+    return Classification(
+        screening=screening,
+        model=tune(problem, rows, pool.stage(1, 2), screening.selected),
+        held_out=held_out,
+        settings=screening.settings | {"folds": folds, "confidence": 0.95},
+        notes=screening.notes,
+    )

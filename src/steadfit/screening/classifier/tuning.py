@@ -1,0 +1,118 @@
+"""Tuning and judging the classifier, with the screening redone inside every fold."""
+
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from steadfit.base.blocks import Pool
+from steadfit.base.features import Schema
+from steadfit.base.matrix import dense, read, take_columns
+from steadfit.base.predictor import Predictor
+from steadfit.base.seeds import stream
+from steadfit.screening.classifier.discriminant import (
+    SHRINKAGES,
+    Scaling,
+    fit_discriminant,
+    fit_scaling,
+    probabilities,
+)
+from steadfit.screening.problem import Problem
+
+INNER_FOLDS = 5
+
+
+@dataclass(frozen=True, eq=False)
+class ClassPredictor(Predictor):
+    """softmax(z'weights + offsets), where z is a row clipped to [low, high] and standardised."""
+
+    schema: Schema
+    classes: tuple[str | bool | int | float, ...]
+    low: np.ndarray
+    high: np.ndarray
+    centre: np.ndarray
+    scale: np.ndarray
+    weights: np.ndarray
+    offsets: np.ndarray
+
+    def predict_proba(self, data: Any) -> np.ndarray:
+        return self.probabilities(dense(read(self.schema.select(data))).astype(float))
+
+    def probabilities(self, own_columns: np.ndarray) -> np.ndarray:
+        Z = Scaling(self.low, self.high, self.centre, self.scale).apply(own_columns)
+        return probabilities(Z, self.weights, self.offsets)
+
+    def predict(self, data: Any) -> np.ndarray:
+        return np.array(self.classes)[self.predict_proba(data).argmax(axis=1)]
+
+    def prediction_table(self, data: Any) -> pd.DataFrame:
+        chances = self.predict_proba(data)
+        table = pd.DataFrame(chances, columns=[f"probability of {name}" for name in self.classes])
+        table.insert(0, "predicted class", np.array(self.classes)[chances.argmax(axis=1)])
+        return table
+
+
+class Tuned(NamedTuple):
+    predictor: ClassPredictor
+    columns: np.ndarray
+    shrinkage: float
+
+
+def stratified_folds(labels: np.ndarray, count: int, rng: np.random.Generator) -> np.ndarray:
+    """Each row's fold: the rows of each class are dealt out in turn."""
+    folds = np.empty(len(labels), int)
+    folds[np.lexsort((rng.random(len(labels)), labels))] = np.arange(len(labels)) % count
+    return folds
+
+
+def tune(
+    problem: Problem, rows: np.ndarray, pool: Pool, ranking: np.ndarray | None = None
+) -> Tuned:
+    """Fit on `rows`, with the number of features and the shrinkage of least Brier score.
+
+    `ranking` is the screening of all these rows, if it is already known.
+    """
+    labels, keep = problem.labels[rows], problem.settings["keep"]
+    counts = np.unique(np.geomspace(1, keep, 10).round().astype(int))
+    folds = stratified_folds(labels, INNER_FOLDS, stream(problem.settings["seed"], 3))
+    folds[np.bincount(labels)[labels] == 1] = -1  # a class's only row is never held out
+    losses = np.zeros((len(counts), len(SHRINKAGES)))
+    for fold in np.unique(folds[folds >= 0]):
+        train, stage = folds != fold, pool.stage(fold, INNER_FOLDS + 1)
+        kept = problem.select(problem.columns(rows[train]), stage).columns
+        X = take_columns(problem.features.values, kept)[rows]
+        Z = fit_scaling(X[train]).apply(X)
+        truth = np.eye(len(problem.classes))[labels[~train]]
+        for loss, count in zip(losses, counts, strict=True):
+            fitted = fit_discriminant(Z[train, :count], labels[train], SHRINKAGES)
+            loss += ((probabilities(Z[~train, :count], *fitted) - truth) ** 2).sum(axis=(1, 2))
+    best_count, best_shrinkage = np.unravel_index(losses.argmin(), losses.shape)
+    columns = problem.columns(rows)
+    if ranking is None:
+        ranking = problem.select(columns, pool.stage(INNER_FOLDS, INNER_FOLDS + 1)).columns
+    kept = ranking[: counts[best_count]]
+    scaling = fit_scaling(X := columns.take(kept))
+    weights, offsets = fit_discriminant(scaling.apply(X), labels, SHRINKAGES[[best_shrinkage]])
+    schema, classes = problem.features.schema(kept), tuple(problem.classes)
+    predictor = ClassPredictor(schema, classes, *scaling, weights[0], offsets[0])
+    return Tuned(predictor, kept, float(SHRINKAGES[best_shrinkage]))
+
+
+class HeldOut(NamedTuple):
+    """Each labelled row's fold and class probabilities there, and the model of each fold."""
+
+    folds: np.ndarray
+    probabilities: np.ndarray
+    models: list[Tuned]
+
+
+def cross_validate(problem: Problem, count: int, pool: Pool) -> HeldOut:
+    rows = problem.labelled
+    folds = stratified_folds(problem.labels[rows], count, stream(problem.settings["seed"], 4))
+    chances, models = np.empty((len(rows), len(problem.classes))), []
+    for fold in range(count):
+        models.append(model := tune(problem, rows[folds != fold], pool.stage(fold, count)))
+        X = take_columns(problem.features.values, model.columns)[rows[folds == fold]]
+        chances[folds == fold] = model.predictor.probabilities(X)
+    return HeldOut(folds, chances, models)

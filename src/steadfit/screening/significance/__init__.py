@@ -1,0 +1,1 @@
+"""P-values of the marginal scores."""
