@@ -50,7 +50,7 @@ def test_rows_in_another_order_are_refused(table, name):
 
 def test_names_match_across_case_and_spaces_unless_two_collide():
     assert find_columns(["AGE ", "x"], ["X", "Age", "x"]) == [1, 2]
-    with pytest.raises(InputError, match="any of 'ab', 'AB'"):
+    with pytest.raises(InputError, match="any of 'ab' and 'AB'"):
         find_columns(["Ab"], ["ab", "AB"])
     with pytest.raises(InputError, match="Did you mean 'weight'"):
         find_columns(["wieght"], ["age", "weight"])

@@ -107,7 +107,7 @@ def test_genes_in_rows_are_joined_by_id(saved, preamble):
     assert data.features.names == ["p1", "p2", "p3"]
     assert data.target.to_dict() == {"S1": "a", "S2": "a", "S3": "b", "S4": "b"}
     assert list(data.beside["batch"]) == [2, 1, 2, 1]
-    assert "'symbol', 'start', 'note'" in data.notes[1]
+    assert "'symbol', 'start' and 'note'" in data.notes[1]
 
 
 @pytest.mark.parametrize(
@@ -137,7 +137,7 @@ def test_unmatched_ids_are_named(saved):
         read("sample,class\nA,a\nB,a\nC,b\nD,b\n")
     with pytest.raises(sf.InputError, match="more than one row for 'S1'"):
         read(LABELS + "2,S1,b\n")
-    with pytest.raises(sf.InputError, match="described by 'batch', 'sample', 'kind'"):
+    with pytest.raises(sf.InputError, match="described by 'batch', 'sample' and 'kind'"):
         read(LABELS.replace("class", "kind"))
     assert "'S9'" in read(LABELS + "2,S9,b\n").notes[-1]
     subset = read(LABELS.replace("1,S2,a\n", ""))
@@ -219,7 +219,7 @@ def test_geo_series_matrix(saved):
     assert list(data.target) == ["tumor", "normal", "tumor", "normal"]
     assert_array_equal(data.beside["age"], [40, np.nan, 50, 61])
     assert sf.read_table(path).loc["GSM3", ["title", "117_at"]].tolist() == ["three", 11]
-    with pytest.raises(sf.InputError, match="'title', 'disease state', 'age'"):
+    with pytest.raises(sf.InputError, match="'title', 'disease state' and 'age'"):
         sf.read_dataset(path, target="class")
     labels = saved("id,class\nGSM4,b\nGSM1,a\n", "labels.csv")
     data = sf.read_dataset(path, target="class", labels=labels, beside="title")

@@ -91,7 +91,7 @@ def test_units_and_row_order_change_nothing():
         (survey(50)[:0], "needs 5 rows"),
         (
             survey(50).assign(speed=lambda d: d.courtesy + d.coverage),
-            "'speed', 'courtesy', 'coverage' are exactly collinear",
+            "'speed', 'courtesy' and 'coverage' are exactly collinear",
         ),
         ("survey.csv", "read_table"),
     ],
@@ -104,7 +104,7 @@ def test_unusable_data_is_named(data, message):
 @pytest.mark.parametrize("tau", [None, 0.5])
 def test_collinear_predictors_are_named(tau):
     data = second_order(80).assign(twin=lambda d: 2 * d.a1)
-    with pytest.raises(sf.InputError, match="predictors of 'b1', 'a1', 'twin' are exactly"):
+    with pytest.raises(sf.InputError, match="'a1' and 'twin', among the predictors of 'b1', are"):
         sf.path_model("b1 ~ a1 + twin + c1", data, tau=tau)
 
 

@@ -4,11 +4,12 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from steadfit.base.errors import InputError
+from steadfit.base.missing import MISSING_TEXT
 from steadfit.base.names import fold_label
-
-MISSING_TEXT = ("", ".", "NA", "N/A", "n/a", "NaN", "nan", "#N/A", "NULL", "null")
+from steadfit.base.numerals import parse_cells
 
 
 def row_label(index: pd.Index | None, position: int) -> str:
@@ -42,14 +43,26 @@ def is_missing(column: pd.Series) -> np.ndarray:
 
 
 def parse_numbers(column: pd.Series) -> tuple[np.ndarray, np.ndarray]:
-    """The column as float64, and which cells hold something that is no number (NaN there)."""
+    """The column as float64, and which cells hold something that is no number (NaN there).
+
+    Text is read as it is in a file, except that a comma is not: no file says what it means.
+    """
     if column.dtype.kind in "biuf":
         return column.to_numpy(dtype=float, na_value=np.nan), np.zeros(len(column), bool)
-    text = column.astype(str).str.strip().str.replace("−", "-")
-    readable = pd.to_numeric(text, errors="coerce").notna().to_numpy()
-    values = np.full(len(column), np.nan)
-    values[readable] = text.to_numpy(dtype=object)[readable].astype(float)  # correctly rounded
-    return values, ~readable & ~is_missing(column)
+    texts = [str(cell).strip().encode(errors="replace") for cell in column]
+    cells = pa.array([None if b"," in text else text for text in texts], pa.string())
+    values = np.array(parse_cells(cells, ".")[0])
+    return values, np.isnan(values) & ~is_missing(column)
+
+
+def holds_words(column: pd.Series) -> bool:
+    """Text, unless its numbers suggest a number column with spoiled cells, such as '<0.01'."""
+    numbers, is_text = parse_numbers(column)
+    return bool(is_text.any() and np.isnan(numbers).all())
+
+
+def is_categorical(column: pd.Series) -> bool:
+    return isinstance(column.dtype, pd.CategoricalDtype) or holds_words(column)
 
 
 def as_numbers(column: pd.Series) -> np.ndarray:

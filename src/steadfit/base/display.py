@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 from rich.cells import cell_len
 
-from steadfit.base.errors import counted
+from steadfit.base.words import counted
 
 SUMMARY_ROWS = 20
 SUMMARY_COLUMNS = 12

@@ -1,11 +1,11 @@
 """The errors and warnings that users see."""
 
-import difflib
 import importlib
-from collections.abc import Iterable, Sequence
-from itertools import islice
+from collections.abc import Sequence
 from numbers import Real
 from types import ModuleType
+
+from steadfit.base.words import listing
 
 
 class InputError(ValueError):
@@ -14,25 +14,6 @@ class InputError(ValueError):
 
 class ConvergenceWarning(UserWarning):
     """An iteration stopped before it reached its tolerance."""
-
-
-def listing(names: Sequence[object], most: int = 6) -> str:
-    """Quote the first few names, and count the rest."""
-    shown = ", ".join(f"'{name}'" for name in names[:most])
-    return shown if len(names) <= most else f"{shown} and {len(names) - most:,} more"
-
-
-def counted(count: int, noun: str) -> str:
-    """'1 row', '2 rows'."""
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
-
-
-def suggestion(name: object, known: Iterable[object]) -> str:
-    """A sentence offering the nearest known name, or the first few if none is near."""
-    names = [str(each) for each in islice(known, 100_000)]
-    folded = {each.casefold(): each for each in names}
-    near = difflib.get_close_matches(str(name).casefold(), folded, n=1)
-    return f"Did you mean '{folded[near[0]]}'?" if near else f"Choose from {listing(names, 10)}."
 
 
 def check_choice(option: str, value: object, choices: Sequence[object]) -> None:

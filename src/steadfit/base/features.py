@@ -7,10 +7,18 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from steadfit.base.columns import as_labels, as_numbers, is_missing, parse_numbers, row_label
-from steadfit.base.errors import InputError, listing
+from steadfit.base.columns import (
+    as_labels,
+    as_numbers,
+    is_categorical,
+    is_missing,
+    parse_numbers,
+    row_label,
+)
+from steadfit.base.errors import InputError
 from steadfit.base.matrix import Matrix, is_sparse, take_columns
 from steadfit.base.names import find_columns, fold_label, looks_like_id
+from steadfit.base.words import listing
 
 MOST_CATEGORIES = 1000
 
@@ -177,7 +185,11 @@ def _from_table(table: pd.DataFrame) -> Features:
             replaced[j] = {}
             rows = pd.Index(column) if rows is table.index else rows
             notes.append(f"Column '{name}' identifies the rows, and is not a feature.")
-        elif _is_categorical(column):
+        elif column.dtype.kind in "mM":
+            raise InputError(
+                f"Column '{name}' holds dates or times. Turn it into a number, or leave it out."
+            )
+        elif is_categorical(column):
             levels = categories[name] = _levels(column)
             replaced[j] = _indicators(column, name, levels)
             notes.append(
@@ -206,18 +218,6 @@ def _is_identifier(column: pd.Series) -> bool:
     if is_text.mean() > 0.5 and np.isnan(numbers).all():
         return len(as_labels(column)[1]) == is_text.sum()
     return looks_like_id(column.name) and bool(np.all((numbers == np.round(numbers)) | is_text))
-
-
-def _is_categorical(column: pd.Series) -> bool:
-    """Text, unless its numbers suggest a number column with spoiled cells, such as '<0.01'."""
-    if isinstance(column.dtype, pd.CategoricalDtype):
-        return True
-    if column.dtype.kind in "mM":
-        raise InputError(
-            f"Column '{column.name}' holds dates or times. Turn it into a number, or leave it out."
-        )
-    numbers, is_text = parse_numbers(column)
-    return bool(is_text.any() and np.isnan(numbers).all())
 
 
 def _levels(column: pd.Series) -> tuple[str, ...]:

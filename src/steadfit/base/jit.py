@@ -48,7 +48,12 @@ class _CalleeAwareCache(FunctionCache):
         return (*super()._index_key(sig, codegen), *map(_digest, sources))
 
     def load_overload(self, sig: Any, target_context: Any) -> Any:
-        compiled = super().load_overload(sig, target_context)
+        try:
+            compiled = super().load_overload(sig, target_context)
+        except Exception:  # damaged, or left by a release whose classes had other names
+            compiled = None
+            with contextlib.suppress(OSError):
+                self.flush()
         if compiled is None:
             _announce_compiling()
         return compiled

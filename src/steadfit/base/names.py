@@ -4,7 +4,8 @@ import re
 import unicodedata
 from collections.abc import Iterable, Sequence
 
-from steadfit.base.errors import InputError, listing, suggestion
+from steadfit.base.errors import InputError
+from steadfit.base.words import listing, suggestion
 
 _ID_WORDS = "sample|subject|patient|participant|respondent|response|case|record|row|obs"
 _ID_NAME = re.compile(

@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from steadfit.base.errors import InputError, listing
+from steadfit.base.errors import InputError
+from steadfit.base.words import listing
 from steadfit.cli.options import Output, Reading, with_shared_options
 from steadfit.cli.run import check_outputs, deliver, say
 from steadfit.cli.vitals import (

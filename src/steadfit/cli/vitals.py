@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from steadfit.base.errors import InputError, counted, listing
+from steadfit.base.errors import InputError
+from steadfit.base.words import counted, listing
 from steadfit.cli.options import (
     Computing,
     Output,

@@ -3,8 +3,9 @@
 import numpy as np
 import pyarrow as pa
 
-from steadfit.base.errors import InputError, import_extra, listing
+from steadfit.base.errors import InputError, import_extra
 from steadfit.base.matrix import Matrix
+from steadfit.base.words import listing
 from steadfit.io import limits
 from steadfit.io.grid import Grid
 from steadfit.io.source import Source, reading

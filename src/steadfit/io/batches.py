@@ -13,11 +13,11 @@ from steadfit.base.errors import InputError
 from steadfit.base.files import PathLike
 from steadfit.base.matrix import dense, read, spans
 from steadfit.base.names import find_columns, looks_like_id
+from steadfit.base.numerals import holds_codes, never_numbers, parse_cells
 from steadfit.io.cells import Cells
 from steadfit.io.delimited import TextTable
 from steadfit.io.formats import Table, open_table
 from steadfit.io.grid import Grid, without_codes
-from steadfit.io.numerals import holds_codes, never_numbers, parse_cells
 from steadfit.io.source import Source, local_path
 from steadfit.io.source import reading as explaining
 from steadfit.io.typed import BATCH_CELLS, TypedTable, as_floats, is_number
@@ -34,7 +34,7 @@ def preview(path: PathLike, **reading: Any) -> pd.DataFrame:
             grid = table.sample_grid()
         else:
             grid = replace(table, row_names=None).grid(first_batch=True)
-    frame = replace(grid, names=_names(table)).with_missing(source.missing_numbers).frame()
+    frame = replace(grid, names=_names(table)).with_missing(source.codes.numbers).frame()
     frame = frame.iloc[:, _filled_columns(table)]
     how = f" ({'; '.join(grid.decisions)})" if grid.decisions else ""
     frame.attrs["notes"] = (f"Read {source.path.name}{how}.", *grid.remarks)
@@ -97,7 +97,7 @@ def _filled_columns(table: TextTable | TypedTable) -> list[int]:
 def _codes(table: TextTable | TypedTable, j: int) -> list[float]:
     """The missing codes of a column. A subject's ID is never one."""
     name = table.names[j]
-    return table.source.missing_numbers if name and not looks_like_id(name) else []
+    return table.source.codes.numbers if name and not looks_like_id(name) else []
 
 
 def _as_numbers(values: np.ndarray, codes: list[float]) -> pa.Array:

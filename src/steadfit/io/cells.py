@@ -14,8 +14,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
-from steadfit.base.errors import InputError, counted
-from steadfit.io.numerals import as_mask, cell_bytes
+from steadfit.base.errors import InputError
+from steadfit.base.numerals import as_mask, cell_bytes
+from steadfit.base.words import counted
 
 PADDING = " \t\n\x00\x1a\u00a0\u200b\u3000\ufeff"
 MOST_PARSED_COLUMNS = 500

@@ -9,11 +9,12 @@ import numpy as np
 import pandas as pd
 
 from steadfit.base.columns import as_numbers
-from steadfit.base.errors import InputError, listing, suggestion
+from steadfit.base.errors import InputError
 from steadfit.base.features import Features, as_features
 from steadfit.base.files import PathLike
 from steadfit.base.matrix import in_memory
 from steadfit.base.names import find_column, fold, looks_like_id
+from steadfit.base.words import listing, suggestion
 from steadfit.io.formats import read_grid
 from steadfit.io.grid import Grid
 from steadfit.io.labels import joined

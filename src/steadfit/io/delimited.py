@@ -12,18 +12,18 @@ import pyarrow.compute as pc
 
 from steadfit.base.blocks import Pool, on_threads
 from steadfit.base.errors import InputError
-from steadfit.io import limits
-from steadfit.io.cells import Cells, Splitter
-from steadfit.io.footer import cut_footer, ends_in_sums
-from steadfit.io.grid import Grid
-from steadfit.io.layout import COLUMNS_SEEN, SEPARATORS, find_layout
-from steadfit.io.numerals import (
+from steadfit.base.numerals import (
     find_decimal,
     holds_codes,
     never_numbers,
     parse_cells,
     plain_numbers,
 )
+from steadfit.io import limits
+from steadfit.io.cells import Cells, Splitter
+from steadfit.io.footer import cut_footer, ends_in_sums
+from steadfit.io.grid import Grid
+from steadfit.io.layout import COLUMNS_SEEN, SEPARATORS, find_layout
 from steadfit.io.source import Source
 from steadfit.io.text import TextStream, find_encoding, open_text
 
@@ -73,7 +73,7 @@ class TextTable:
         self.remarks = list(layout.remarks)
         self._decisions = [*([] if separator else [SEPARATORS.get(layout.separator)]), *decisions]
         self._splitter = Splitter(
-            file, layout.separator, layout.width, layout.fields, 1, source.missing_texts
+            file, layout.separator, layout.width, layout.fields, 1, source.codes.texts
         )
         self._judge_columns("".join(f"{line}\n" for line in lines[layout.body :]), whole)
 

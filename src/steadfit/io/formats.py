@@ -68,4 +68,4 @@ def read_grid(source: Source) -> Grid:
         grid = table if isinstance(table, Grid) else table.grid()
         if isinstance(table, TextTable) and table.geo_lines is not None:
             grid = samples_in_rows(grid, table.geo_lines).with_distinct_names(genes=True)
-        return grid.tidied().with_missing(source.missing_numbers)
+        return grid.tidied().with_missing(source.codes.numbers)

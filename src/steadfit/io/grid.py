@@ -11,9 +11,10 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from steadfit.base.errors import InputError, counted, listing
+from steadfit.base.errors import InputError
 from steadfit.base.matrix import Matrix, dense, in_memory, read, spans, take_columns
 from steadfit.base.names import looks_like_id
+from steadfit.base.words import counted, listing
 from steadfit.io import limits
 from steadfit.io.views import MatrixView, PackedNames
 

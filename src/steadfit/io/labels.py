@@ -6,9 +6,10 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from steadfit.base.errors import InputError, counted, listing
+from steadfit.base.errors import InputError
 from steadfit.base.matrix import in_memory
 from steadfit.base.names import fold, looks_like_id
+from steadfit.base.words import counted, listing
 from steadfit.io.grid import Grid
 from steadfit.io.transposing import is_count, sample_columns, turned
 

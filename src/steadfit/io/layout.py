@@ -7,8 +7,9 @@ from itertools import groupby, pairwise
 
 import pyarrow as pa
 
-from steadfit.base.columns import MISSING_TEXT
-from steadfit.base.errors import InputError, listing
+from steadfit.base.errors import InputError
+from steadfit.base.missing import MISSING_TEXT
+from steadfit.base.words import listing
 from steadfit.io.cells import PADDING, Record, records, unguarded
 
 SEPARATORS = {"\t": "tabs", ";": "semicolons", "|": "bars", ",": "commas", " ": "spaces"}

@@ -3,16 +3,16 @@
 import codecs
 import contextlib
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from numbers import Integral
 from pathlib import Path
 from typing import Any
 
-from steadfit.base.columns import MISSING_TEXT
 from steadfit.base.errors import InputError, check_choice
 from steadfit.base.files import PathLike
+from steadfit.base.missing import MISSING_TEXT, Codes, missing_codes
 
 
 @dataclass(frozen=True)
@@ -42,32 +42,10 @@ class Source:
                 ) from None
 
     @cached_property
-    def codes(self) -> list[str]:
-        """The user's missing codes, as text."""
-        many = isinstance(self.missing, Iterable) and not isinstance(self.missing, str)
-        given = self.missing if many else [self.missing]
-        texts = [str(code).strip() for code in given if code is not None]
-        return [part.strip() for text in texts for part in _listed(text)]
-
-    @cached_property
-    def missing_numbers(self) -> list[float]:
-        return [number for code in self.codes if (number := _number(code)) is not None]
-
-    @cached_property
-    def missing_texts(self) -> list[str]:
-        return [*MISSING_TEXT, *(code for code in self.codes if _number(code) is None)]
-
-
-def _number(code: str) -> float | None:
-    try:
-        return float(code.replace("−", "-").replace(",", "."))
-    except ValueError:
-        return None
-
-
-def _listed(code: str) -> list[str]:
-    """'-99,-98' is two codes, and '-99,5' is one."""
-    return [code] if _number(code) is not None else code.split(",")
+    def codes(self) -> Codes:
+        """The user's missing codes, with the usual spellings among the texts."""
+        numbers, texts = missing_codes(self.missing)
+        return Codes(numbers, [*MISSING_TEXT, *texts])
 
 
 def local_path(path: PathLike) -> Path:

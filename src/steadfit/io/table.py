@@ -7,9 +7,9 @@ import pandas as pd
 
 from steadfit.base.columns import row_label
 from steadfit.base.files import PathLike
+from steadfit.base.numerals import as_mask
 from steadfit.io.formats import read_grid
 from steadfit.io.grid import Grid
-from steadfit.io.numerals import as_mask
 from steadfit.io.source import Source, local_path, reading
 
 

@@ -11,8 +11,9 @@ from typing import IO, Any
 
 import chardet
 
-from steadfit.base.errors import InputError, listing
+from steadfit.base.errors import InputError
 from steadfit.base.files import PathLike
+from steadfit.base.words import listing
 from steadfit.io import limits
 from steadfit.io.source import Source, local_path, reading
 

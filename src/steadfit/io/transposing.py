@@ -7,10 +7,11 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from steadfit.base.errors import InputError, listing
+from steadfit.base.errors import InputError
 from steadfit.base.names import fold
+from steadfit.base.numerals import as_mask
+from steadfit.base.words import listing
 from steadfit.io.grid import Grid
-from steadfit.io.numerals import as_mask
 
 _ANNOTATION = re.compile(
     r"(?i)(?:gene|entrez|probe|feature|transcript)[ _.-]?(?:gene|set)?[ _.-]?(?:id|length)?"

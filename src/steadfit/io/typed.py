@@ -34,7 +34,7 @@ class TypedTable:
         """Batches of the chosen columns, each as numbers, booleans, times or trimmed text."""
         with reading(self.source.path, self.kind):
             for batch in self.batches(chosen):
-                yield [_plain(column, self.source.missing_texts) for column in batch]
+                yield [_plain(column, self.source.codes.texts) for column in batch]
 
     def grid(self, first_batch: bool = False) -> Grid:
         path, width = self.source.path, len(self.names)

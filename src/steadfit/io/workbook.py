@@ -12,8 +12,9 @@ from typing import IO, Any
 
 from python_calamine import CalamineWorkbook, CellError, SheetTypeEnum, SheetVisibleEnum
 
-from steadfit.base.errors import InputError, listing, suggestion
+from steadfit.base.errors import InputError
 from steadfit.base.names import fold
+from steadfit.base.words import listing, suggestion
 from steadfit.io import limits
 from steadfit.io.delimited import TextTable
 from steadfit.io.source import Source, reading

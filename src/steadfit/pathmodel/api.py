@@ -11,9 +11,10 @@ import pandas as pd
 
 from steadfit.base.blocks import Pool, Progress
 from steadfit.base.columns import as_labels
-from steadfit.base.errors import ConvergenceWarning, InputError, counted, listing
+from steadfit.base.errors import ConvergenceWarning, InputError
 from steadfit.base.names import find_column, find_columns
 from steadfit.base.seeds import stream
+from steadfit.base.words import counted, listing
 from steadfit.pathmodel import engine, groups, resampling, validation
 from steadfit.pathmodel.account import cautions
 from steadfit.pathmodel.data import (
@@ -98,7 +99,7 @@ def path_model(
         )
     table = as_table(data)
     structure = read_model(model, table.columns)
-    values = item_values(table, structure.items, options.missing_codes)
+    values = item_values(table, structure.items, options.codes)
     if check_codes:
         refuse_undeclared_codes(values, structure.items)
 
@@ -243,7 +244,7 @@ def _grouping(
     """Each fitted row's group, the groups' names, and whether all are large enough to refit."""
     design, options = fit.design, fit.fitter.options
     column = table.iloc[kept, find_column(options.group, table.columns, "group column")]
-    codes, found = as_labels(without_codes(column, options.missing_codes))
+    codes, found = as_labels(without_codes(column, options.codes))
     labels = [f"{label:.15g}" if isinstance(label, float) else str(label) for label in found]
     if not 2 <= len(labels) <= groups.MOST_GROUPS:
         raise InputError(

@@ -1,17 +1,19 @@
 """The model's columns of a user's table, as numbers with NaN where missing."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from steadfit.base.columns import as_numbers, parse_numbers, row_label
-from steadfit.base.errors import InputError, counted, listing
+from steadfit.base.columns import as_numbers, holds_words, is_missing, parse_numbers, row_label
+from steadfit.base.errors import InputError
 from steadfit.base.features import as_features
 from steadfit.base.matrix import dense, read
+from steadfit.base.missing import Codes
 from steadfit.base.names import find_columns
+from steadfit.base.words import counted, listing
 
 FEWEST_ROWS = 5
 _POSITIVE_CODES = (77, 88, 97, 98, 99, 99.9, 777, 888, 997, 998, 999, 999.9, 9999, 99999, 999999)
@@ -44,41 +46,25 @@ def as_table(data: Any) -> pd.DataFrame:
     return pd.DataFrame(values, columns=features.labels(), index=features.rows)
 
 
-def as_codes(given: Any) -> tuple[float | str, ...]:
-    """Missing codes, each a number if it can be read as one."""
-    codes: list[float | str] = []
-    for code in given if isinstance(given, Iterable) and not isinstance(given, str) else [given]:
-        try:
-            codes.append(float(str(code).replace("−", "-")))
-        except ValueError:
-            codes.append(str(code).strip())
-    return tuple(code for code in codes if isinstance(code, str) or np.isfinite(code))
-
-
-def without_codes(column: pd.Series, codes: Sequence[float | str]) -> pd.Series:
-    if not codes:
+def without_codes(column: pd.Series, codes: Codes) -> pd.Series:
+    if not any(codes):
         return column
-    numbers = [code for code in codes if not isinstance(code, str)]
-    coded = np.isin(parse_numbers(column)[0], numbers)
-    return column.mask(coded | column.astype(str).str.strip().isin(codes).to_numpy())
+    coded = np.isin(parse_numbers(column)[0], codes.numbers)
+    return column.mask(coded | column.astype(str).str.strip().isin(codes.texts).to_numpy())
 
 
 def _numbers(column: pd.Series) -> np.ndarray:
-    numbers, is_text = parse_numbers(column)
-    if not is_text.any():
-        return numbers
-    if np.isnan(numbers).all():
+    if holds_words(column):
+        words = column[~is_missing(column)].unique().tolist()
         raise InputError(
-            f"Column '{column.name}' holds text ({listing(column[is_text].unique().tolist(), 3)}), "
+            f"Column '{column.name}' holds text ({listing(words, 3)}), "
             "but an indicator must be numbers. Code its answers as 1, 2, 3…, or two categories as "
             "0 and 1. To compare its groups instead, use --group."
         )
     return as_numbers(column)
 
 
-def item_values(
-    table: pd.DataFrame, items: Sequence[str], codes: Sequence[float | str]
-) -> np.ndarray:
+def item_values(table: pd.DataFrame, items: Sequence[str], codes: Codes) -> np.ndarray:
     chosen = table.iloc[:, find_columns(items, table.columns)]
     if all(isinstance(kind, np.dtype) and kind.kind in "biuf" for kind in chosen.dtypes):
         values = np.array(chosen.to_numpy(dtype=float), order="C")
@@ -86,8 +72,8 @@ def item_values(
         values = np.column_stack(
             [_numbers(without_codes(each, codes)) for _, each in chosen.items()]
         )
-    if numbers := [code for code in codes if not isinstance(code, str)]:
-        values[np.isin(values, numbers)] = np.nan
+    if codes.numbers:
+        values[np.isin(values, codes.numbers)] = np.nan
     if np.isinf(values).any():
         row, column = np.argwhere(np.isinf(values))[0]
         raise InputError(

@@ -9,7 +9,8 @@ from functools import cached_property
 
 import numpy as np
 
-from steadfit.base.errors import InputError, suggestion
+from steadfit.base.errors import InputError
+from steadfit.base.words import suggestion
 from steadfit.pathmodel.engine import Structure
 from steadfit.pathmodel.model.reading import Model
 

@@ -8,12 +8,13 @@ from typing import Any, Self
 
 import numpy as np
 
+from steadfit.base.blocks import Pool
 from steadfit.pathmodel import assessment, engine, orientation
 from steadfit.pathmodel.design import Design
 from steadfit.pathmodel.moments import Moments, Rows, moments
 from steadfit.pathmodel.options import Options
-
-Generators = Sequence[np.random.Generator]
+from steadfit.stats.intervals import Columns
+from steadfit.stats.resampling import Generators, Work, replicate
 
 
 @dataclass(frozen=True, eq=False)
@@ -102,6 +103,9 @@ class Fitter(ABC):
     @abstractmethod
     def batch_size(self) -> int:
         """How many fits take a fraction of a second."""
+
+    def replicate(self, work: Work, count: int, key: tuple[int, ...], pool: Pool) -> Columns:
+        return replicate(work, count, self.batch_size, (self.options.seed, *key), pool)
 
     def on_rows(self, rows: np.ndarray) -> Self:
         return replace(self, values=self.values[rows])

@@ -6,15 +6,17 @@ from functools import partial
 from itertools import combinations
 
 import numpy as np
-from scipy.special import ndtr, stdtr, stdtrit
 
 from steadfit.base.blocks import Pool
 from steadfit.base.seeds import stream
 from steadfit.pathmodel import resampling
 from steadfit.pathmodel.design import Design
-from steadfit.pathmodel.fitting import Estimates, Fit, Fitter, Generators
+from steadfit.pathmodel.fitting import Estimates, Fit, Fitter
 from steadfit.stats import intervals
 from steadfit.stats.intervals import Columns
+from steadfit.stats.multiple_testing import holm
+from steadfit.stats.resampling import Generators
+from steadfit.stats.two_samples import compare_means, describe
 
 MOST_GROUPS = 20
 FEWEST_TO_REFIT = 20
@@ -43,58 +45,13 @@ def rows_needed(design: Design) -> int:
     return max(FEWEST_TO_REFIT, 2 * max(widths))
 
 
-def describe(scores: np.ndarray) -> Columns:
-    """Scores are levels × rows × constructs, here and below."""
-    lower, median, upper = np.quantile(scores, [0.25, 0.5, 0.75], axis=1)
-    return {
-        "n": np.full(median.shape, scores.shape[1]),
-        "mean": scores.mean(axis=1),
-        "sd": scores.std(axis=1, ddof=1),
-        "lower_quartile": lower,
-        "median": median,
-        "upper_quartile": upper,
-    }
-
-
-def compare_scores(first: np.ndarray, second: np.ndarray, confidence: float) -> Columns:
-    """Welch's test of the difference in means, Hedges' g, and the Mann–Whitney test."""
-    m, n = first.shape[1], second.shape[1]
-    a, b = first.var(axis=1, ddof=1), second.var(axis=1, ddof=1)
-    difference = first.mean(axis=1) - second.mean(axis=1)
-    variance = np.where(a + b > 1e-20, a / m + b / n, np.nan)
-    freedom = variance**2 / ((a / m) ** 2 / (m - 1) + (b / n) ** 2 / (n - 1))
-    half = stdtrit(freedom, (1 + confidence) / 2) * np.sqrt(variance)
-    pooled = np.sqrt(np.where(a + b > 1e-20, (m - 1) * a + (n - 1) * b, np.nan) / (m + n - 2))
-    both = np.concatenate([first, second], axis=1)
-    return {
-        "difference": difference,
-        "lower": difference - half,
-        "upper": difference + half,
-        "hedges_g": difference / pooled * (1 - 3 / (4 * (m + n) - 9)),
-        "rank_p_value": np.apply_along_axis(_rank_test, 1, both, m),
-        **intervals.verdict(
-            2 * stdtr(freedom, -np.abs(difference) / np.sqrt(variance)), confidence
-        ),
-    }
-
-
-def _rank_test(values: np.ndarray, m: int) -> float:
-    """The first m values against the rest, by the normal law with ties and continuity allowed."""
-    _, codes, sizes = np.unique(values, return_inverse=True, return_counts=True)
-    total = len(values)
-    ranks = (np.cumsum(sizes) - (sizes - 1) / 2)[codes] - (total + 1) / 2
-    variance = m * (total - m) / (total * (total - 1)) * (ranks @ ranks)
-    distance = max(abs(ranks[:m].sum()) - 0.5, 0)
-    return 2 * ndtr(-distance / np.sqrt(variance)) if variance else np.nan
-
-
 def compare(fit: Fit, codes: np.ndarray, labels: list[str], refit: bool, pool: Pool) -> Comparison:
     """`codes` gives each fitted row's group, or −1. Every group keeps the pooled orientation."""
     options, scores = fit.fitter.options, fit.scores(fit.fitter.values)
     members = [codes == g for g in range(len(labels))]
     pairs = list(combinations(range(len(labels)), 2))
     own = [scores[:, rows] for rows in members]
-    tests = [compare_scores(own[g], own[h], options.confidence) for g, h in pairs]
+    tests = [compare_means(own[g], own[h], options.confidence) for g, h in pairs]
     _add_holm(tests, options.confidence)
     found = Comparison(labels, pairs, list(map(describe, own)), tests)
     if not refit:
@@ -159,7 +116,7 @@ def _test_pair(
     paths, correlation, mean, variance = (each[0] for each in observed.values())
     work = partial(pair.permuted, min(first.rows.sum(), second.rows.sum()))
     key = (resampling.GROUPS, *sorted((first.key, second.key)))
-    null = resampling.replicate(work, pair.fitter, count, key, pool)
+    null = pair.fitter.replicate(work, count, key, pool)
 
     def two_sided(name: str) -> np.ndarray:
         return intervals.exceedance(np.abs(observed[name][0]), np.abs(null[name]))
@@ -245,10 +202,7 @@ def _grade(micom: Columns, confidence: float) -> np.ndarray:
 def _add_holm(tests: Sequence[Columns], confidence: float) -> None:
     """With three or more groups, judge significance by Holm's adjustment over the pairs."""
     if len(tests) > 1:
-        p = np.stack([each["p_value"] for each in tests], axis=-1)
-        order = np.argsort(p, axis=-1)
-        steps = np.take_along_axis(p, order, -1) * np.arange(len(tests), 0, -1)
-        np.put_along_axis(p, order, np.minimum(np.maximum.accumulate(steps, axis=-1), 1), -1)
+        p = holm(np.stack([each["p_value"] for each in tests], axis=-1))
         for j, each in enumerate(tests):
             del each["significant"]
             each["holm_p_value"], each["significant"] = intervals.verdict(

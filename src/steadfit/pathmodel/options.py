@@ -1,14 +1,15 @@
 """The options of a path model, checked once and with their defaults filled in."""
 
 from dataclasses import asdict, dataclass
+from itertools import chain
 from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
 
 from steadfit.base.errors import InputError, check_choice
+from steadfit.base.missing import Codes, missing_codes
 from steadfit.base.seeds import stream
-from steadfit.pathmodel.data import as_codes
 from steadfit.pathmodel.engine import SCHEMES
 
 MOST_LEVELS = 99
@@ -43,6 +44,10 @@ class Options:
     tol: float
     max_iterations: int
     seed: int
+
+    @property
+    def codes(self) -> Codes:
+        return missing_codes(self.missing_codes)
 
     def nearest_level(self, tau: float = 0.5) -> int:
         return int(np.abs(np.subtract(self.tau or (tau,), tau)).argmin())
@@ -90,7 +95,7 @@ def check_options(**given: Any) -> Options:
         "ratings": "auto" if _is_auto(given["ratings"]) else _names(given["ratings"]),
         "consistent": _names(given["consistent"]),
         "ridge": given["ridge"] or None,
-        "missing_codes": as_codes(() if given["missing_codes"] is None else given["missing_codes"]),
+        "missing_codes": tuple(chain(*missing_codes(given["missing_codes"]))),
         "seed": int(given["seed"]),
         "median_outer": bool(given["median_outer"]),
         "check_codes": bool(given["check_codes"]),

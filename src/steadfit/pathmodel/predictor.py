@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from steadfit.base.missing import missing_codes
 from steadfit.base.predictor import Predictor
 from steadfit.pathmodel.data import as_table, item_values, refuse_undeclared_codes, usable_rows
 from steadfit.pathmodel.engine import ItemScale
@@ -52,7 +53,7 @@ class PathPredictor(Predictor):
         return np.where(usable_rows(values, self.missing)[:, None], scores, np.nan)
 
     def _values(self, table: pd.DataFrame) -> np.ndarray:
-        values = item_values(table, self.indicators, self.missing_codes)
+        values = item_values(table, self.indicators, missing_codes(self.missing_codes))
         if self.usual_range is not None:
             refuse_undeclared_codes(values, self.indicators, self.usual_range)
         return values

@@ -1,20 +1,20 @@
 """The bootstrap, its jackknife, and the test of second-order paths against independence."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
 
 from steadfit.base.blocks import Pool
-from steadfit.base.matrix import spans
 from steadfit.base.seeds import stream
 from steadfit.pathmodel import assessment
 from steadfit.pathmodel.design import Design
 from steadfit.pathmodel.effects import Effects
-from steadfit.pathmodel.fitting import Estimates, Fit, Fitter, Generators
+from steadfit.pathmodel.fitting import Estimates, Fit, Fitter
 from steadfit.stats import intervals
+from steadfit.stats.folds import shuffled_folds
 from steadfit.stats.intervals import Columns
+from steadfit.stats.resampling import Generators, bootstrap_counts
 
 # The first key of each kind of random stream.
 POINT, BOOTSTRAP, JACKKNIFE, INDEPENDENCE, GROUPS, FOLDS = range(6)
@@ -54,23 +54,6 @@ def is_admissible(design: Design, estimates: Estimates) -> np.ndarray:
     return bounded & assessment.is_positive(estimates.covariance)
 
 
-def replicate(
-    work: Callable[[slice, Generators], Columns],
-    fitter: Fitter,
-    count: int,
-    key: tuple[int, ...],
-    pool: Pool,
-) -> Columns:
-    """Run `count` replicates in batches, each replicate with its own stream, and join them."""
-    seeded = partial(_seeded, work, fitter.options.seed, key)
-    parts = pool.map(seeded, spans(count, fitter.batch_size))
-    return {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
-
-
-def _seeded(work: Callable, seed: int, key: tuple[int, ...], span: slice) -> Columns:
-    return work(span, [stream(seed, *key, i) for i in range(span.start, span.stop)])
-
-
 def where_usable(estimates: Estimates, values: np.ndarray) -> np.ndarray:
     return np.where(estimates.usable[..., None], values, np.nan)
 
@@ -85,9 +68,7 @@ def _refit(fitter: Fitter, effects: Effects, counts: np.ndarray, generators: Gen
 
 
 def _resampled(fitter: Fitter, effects: Effects, _: slice, generators: Generators) -> Columns:
-    n = len(fitter.values)
-    counts = np.stack([np.bincount(each.integers(n, size=n), minlength=n) for each in generators])
-    return _refit(fitter, effects, counts, generators)
+    return _refit(fitter, effects, bootstrap_counts(len(fitter.values), generators), generators)
 
 
 def _left_out(
@@ -102,13 +83,13 @@ def bootstrap(fitter: Fitter, point: Estimates, pool: Pool, key: int = 0) -> Inf
     options, effects = fitter.options, Effects.of(fitter.design)
     stages = 2 if options.interval == "bca" else 1
     work = partial(_resampled, fitter, effects)
-    drawn = replicate(work, fitter, options.bootstrap, (BOOTSTRAP, key), pool.stage(0, stages))
+    drawn = fitter.replicate(work, options.bootstrap, (BOOTSTRAP, key), pool.stage(0, stages))
     jackknife: Columns = {}
     if options.interval == "bca":
-        group = stream(options.seed, JACKKNIFE).permutation(len(fitter.values))
-        count = min(len(group), MOST_JACKKNIFE_GROUPS)
-        work = partial(_left_out, fitter, effects, group % count)
-        jackknife = replicate(work, fitter, count, (JACKKNIFE, key), pool.stage(1, stages))
+        count = min(len(fitter.values), MOST_JACKKNIFE_GROUPS)
+        group = shuffled_folds(len(fitter.values), count, stream(options.seed, JACKKNIFE))
+        work = partial(_left_out, fitter, effects, group)
+        jackknife = fitter.replicate(work, count, (JACKKNIFE, key), pool.stage(1, stages))
 
     columns = {}
     for name, (estimate,) in statistics(fitter.design, effects, point).items():
@@ -169,7 +150,7 @@ def infer(fit: Fit, pool: Pool) -> Inference:
     for step, (at, part) in enumerate(zip(joining, design.model.components, strict=True)):
         work = partial(_shuffled, cold, design.blocks[design.constructs.index(part)], at)
         staged = pool.stage(1, 2).stage(step, len(joining))
-        sizes = replicate(work, cold, count, (INDEPENDENCE, step), staged)["size"]
+        sizes = cold.replicate(work, count, (INDEPENDENCE, step), staged)["size"]
         null_value[:, at] = np.sign(paths[:, at]) * intervals.mean(sizes)
         p_value[:, at] = intervals.exceedance(np.abs(paths[:, at]), sizes)
         t_value[:, at] = np.nan

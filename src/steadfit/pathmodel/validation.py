@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
-from scipy.special import stdtr
 
 from steadfit.base.blocks import Pool
 from steadfit.base.errors import InputError
@@ -15,7 +14,9 @@ from steadfit.pathmodel.fitting import Fit, LeastSquaresFitter
 from steadfit.pathmodel.moments import moments, submatrix
 from steadfit.pathmodel.resampling import FOLDS
 from steadfit.stats import intervals
+from steadfit.stats.folds import shuffled_folds
 from steadfit.stats.intervals import Columns, mean
+from steadfit.stats.student import t_test
 
 BENCHMARKS = ("linear model", "indicator average")
 
@@ -75,13 +76,14 @@ def _cvpat(losses: np.ndarray, confidence: float) -> Columns:
     gaps = losses[0] - losses[1:]
     n, gap = np.isfinite(gaps).sum(axis=1), mean(gaps, axis=1)
     error = np.sqrt(mean((gaps - gap[:, None]) ** 2, axis=1) / (n - 1))
-    t_value = gap / np.where(error > 1e-9 * mean(losses[1:], axis=1), error, np.nan)
+    error = np.where(error > 1e-9 * mean(losses[1:], axis=1), error, np.nan)
+    test = t_test(gap, error, n - 1, confidence)
     columns = {
         "loss": np.broadcast_to(mean(losses[0], axis=0), gap.shape),
         "benchmark_loss": mean(losses[1:], axis=1),
         "difference": gap,
-        "t_value": t_value,
-        **intervals.verdict(2 * stdtr(n - 1, -np.abs(t_value)), confidence),
+        "t_value": test["t_value"],
+        **intervals.verdict(test["p_value"], confidence),
     }
     return {name: values.ravel() for name, values in columns.items()}
 
@@ -91,7 +93,7 @@ def _repeat(
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray, int]:
     """One split into folds: the errors of the model and the benchmarks, by row and item."""
     design, options, values = fitter.design, fitter.options, fitter.values
-    fold = stream(options.seed, FOLDS, repeat).permutation(len(values)) % options.folds
+    fold = shuffled_folds(len(values), options.folds, stream(options.seed, FOLDS, repeat))
     items = [j for target in order for j in design.item_blocks[target]]
     errors, failed = np.full((3, len(values), len(items)), np.nan), 0
     for f in range(options.folds):

@@ -9,6 +9,7 @@ import pandas as pd
 
 from steadfit.base.errors import InputError
 from steadfit.base.files import PathLike, replacing
+from steadfit.base.plain import plain
 from steadfit.base.predictor import Predictor
 from steadfit.base.result import Result
 from steadfit.base.version import VERSION
@@ -161,12 +162,12 @@ def _recipe_of(result: Result) -> dict[str, Any] | None:
     from steadfit.sensors.recipe import find_recipe
 
     recipe = find_recipe(model)
-    return None if recipe is None else recipe.plain()
+    return plain(recipe)
 
 
-def _checked_recipe(plain: dict[str, Any] | None) -> dict[str, Any] | None:
-    if plain is None:
+def _checked_recipe(members: dict[str, Any] | None) -> dict[str, Any] | None:
+    if members is None:
         return None
     from steadfit.sensors.recipe import read_recipe
 
-    return read_recipe(plain).plain()
+    return plain(read_recipe(members))

@@ -6,9 +6,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from steadfit.base.errors import InputError, listing
+from steadfit.base.errors import InputError
 from steadfit.base.features import Schema
 from steadfit.base.predictor import Predictor
+from steadfit.base.words import listing
 from steadfit.saved.values import Malformed, decode
 
 

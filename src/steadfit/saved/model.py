@@ -7,10 +7,11 @@ from typing import TYPE_CHECKING, Any, ClassVar
 import numpy as np
 import pandas as pd
 
-from steadfit.base.errors import InputError, counted
+from steadfit.base.errors import InputError
 from steadfit.base.names import fold, looks_like_id
 from steadfit.base.predictor import Predictor
 from steadfit.base.result import Result
+from steadfit.base.words import counted
 from steadfit.saved.kinds import inputs_of
 
 if TYPE_CHECKING:

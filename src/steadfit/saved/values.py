@@ -14,6 +14,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from steadfit.base.plain import plain
+
 _NOT_FINITE = {"NaN": math.nan, "Infinity": math.inf, "-Infinity": -math.inf}
 _WIDTHS = (8, 16, 32, 64)
 _CELL_TYPES: dict[str, set[type]] = {
@@ -31,22 +33,7 @@ class Malformed(Exception):
 
 
 def encode(value: Any) -> Any:
-    if isinstance(value, np.generic):
-        value = value.item()
-    if isinstance(value, float) and not math.isfinite(value):
-        return "NaN" if math.isnan(value) else "Infinity" if value > 0 else "-Infinity"
-    if value is None or isinstance(value, bool | int | float | str):
-        return value
-    if isinstance(value, np.ndarray):
-        return _encode_array(value)
-    if isinstance(value, dict):
-        return {str(key): encode(each) for key, each in value.items()}
-    if isinstance(value, tuple | list):
-        plain = set(map(type, value)) <= {int, str}
-        return list(value) if plain else [encode(each) for each in value]
-    if dataclasses.is_dataclass(value):
-        return {each.name: encode(getattr(value, each.name)) for each in dataclasses.fields(value)}
-    raise Malformed(f"a value of type {type(value).__name__}, {value!r}, has no JSON form")
+    return plain(value, _encode_array, "NaN")
 
 
 def decode(value: Any, kind: Any, where: str) -> Any:
@@ -100,14 +87,16 @@ class _Array:
     values: list
 
 
-def _encode_array(array: np.ndarray) -> dict[str, Any]:
+def _encode_array(array: Any) -> dict[str, Any]:
+    if not isinstance(array, np.ndarray):
+        raise Malformed(f"a value of type {type(array).__name__}, {array!r}, has no JSON form")
     dtype = "str" if array.dtype.kind == "U" else array.dtype.name
     if dtype not in _CELL_TYPES:
         raise Malformed(f"an array of {dtype} has no JSON form")
     order: Any = "F" if array.ndim > 1 and array.strides[0] < array.strides[-1] else "C"
     values = array.ravel(order).tolist()
     if dtype == "object" or (array.dtype.kind == "f" and not np.isfinite(array).all()):
-        values = [encode(each) for each in values]
+        values = encode(values)
     return {"dtype": dtype, "shape": list(array.shape), "order": order, "values": values}
 
 
@@ -146,8 +135,8 @@ def table_columns(table: pd.DataFrame) -> tuple[Column, ...]:
     columns = []
     for name, column in table.items():
         cells = column.astype(object).where(column.notna(), None).tolist()
-        plain = (bool, int, float, str, type(None), np.number, np.bool_)
-        cells = [each if isinstance(each, plain) else str(each) for each in cells]
+        kinds = (bool, int, float, str, type(None), np.number, np.bool_)
+        cells = [each if isinstance(each, kinds) else str(each) for each in cells]
         columns.append(Column(str(name), _COLUMN_TYPES.get(column.dtype.kind, "object"), cells))
     return tuple(columns)
 
@@ -158,8 +147,8 @@ def table_frame(columns: tuple[Column, ...], where: str) -> pd.DataFrame:
     made = []
     for column in columns:
         try:
-            plain = set(map(type, column.values)) <= _CELL_TYPES["object"]
-            if not plain or column.type not in ("object", *_COLUMN_TYPES.values()):
+            simple = set(map(type, column.values)) <= _CELL_TYPES["object"]
+            if not simple or column.type not in ("object", *_COLUMN_TYPES.values()):
                 raise TypeError
             cells = pd.Series(column.values, dtype=object, name=column.name).astype(column.type)
         except (TypeError, ValueError, OverflowError) as error:

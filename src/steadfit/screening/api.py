@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 
 from steadfit.base.blocks import Pool, Progress
-from steadfit.base.errors import InputError, counted, proportion
+from steadfit.base.errors import InputError, proportion
+from steadfit.base.words import counted
 from steadfit.screening.iterations import MARGINAL
 from steadfit.screening.problem import Problem, make_problem
 from steadfit.screening.result import Screening

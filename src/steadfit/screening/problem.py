@@ -7,9 +7,17 @@ import numpy as np
 import pandas as pd
 
 from steadfit.base.blocks import Pool
-from steadfit.base.columns import as_labels, as_numbers, as_series, parse_numbers, row_label
-from steadfit.base.errors import InputError, check_choice, counted, listing
+from steadfit.base.columns import (
+    as_labels,
+    as_numbers,
+    as_series,
+    is_categorical,
+    parse_numbers,
+    row_label,
+)
+from steadfit.base.errors import InputError, check_choice
 from steadfit.base.features import Features, as_features, check_rows
+from steadfit.base.words import counted, listing
 from steadfit.screening import iterations
 from steadfit.screening.normal_scores import NormalScores, orthonormal_basis
 from steadfit.screening.passes import Columns
@@ -159,7 +167,7 @@ def _covariates(
             raise InputError(f"The covariate '{name}' is missing in {row}. Fill it in.")
         numbers = parse_numbers(pd.Series(levels))[0]
         coded = len(levels) <= MOST_BATCH_CODES and not (numbers % 1).any()
-        if coded or column.dtype == "category" or np.isnan(numbers).all():
+        if coded or is_categorical(column):
             categorical[name] = codes
         elif not np.isfinite((values := as_numbers(column))[used]).all():
             raise InputError(f"The covariate '{name}' has an infinite value.")

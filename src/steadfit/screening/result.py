@@ -7,9 +7,9 @@ from typing import Any, ClassVar
 import numpy as np
 import pandas as pd
 
-from steadfit.base.errors import counted, listing
 from steadfit.base.matrix import Matrix
 from steadfit.base.result import Result
+from steadfit.base.words import counted, listing
 from steadfit.screening.iterations import ROUNDS, SPREAD, best
 from steadfit.screening.problem import Problem
 from steadfit.screening.significance.permutation import Significance

@@ -12,8 +12,10 @@ import pandas as pd
 
 from steadfit.base.blocks import Pool, Progress
 from steadfit.base.columns import parse_numbers
-from steadfit.base.errors import InputError, check_choice, counted, listing, suggestion
+from steadfit.base.errors import InputError, check_choice
 from steadfit.base.names import fold
+from steadfit.base.plain import plain
+from steadfit.base.words import counted, listing, suggestion
 from steadfit.sensors import arrange, series
 from steadfit.sensors.clocks import day_first
 from steadfit.sensors.gather import Gathered, Piece, flags_seen
@@ -112,7 +114,7 @@ def vitals(
         tallies=tallies,
         unplaced=gathered.unplaced,
         rezoned=rezoned,
-        settings=recipe.plain() | {"date_order": date_order},
+        settings=plain(recipe) | {"date_order": date_order},
         notes=(*notes, *_decisions(gathered, names, tallies.sum(axis=0), recipe, traits)),
     )
 

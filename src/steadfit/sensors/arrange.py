@@ -8,8 +8,9 @@ from typing import Any
 
 import numpy as np
 
-from steadfit.base.errors import InputError, listing
+from steadfit.base.errors import InputError
 from steadfit.base.names import fold
+from steadfit.base.words import listing
 from steadfit.sensors.clocks import Times, day_first, find_zone, stamps_in
 from steadfit.sensors.gather import Piece, flags_seen
 from steadfit.sensors.series import DAY, TAG_BITS, Block, count_buckets, fill_buckets

@@ -10,8 +10,9 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from steadfit.base.columns import MISSING_TEXT
-from steadfit.base.errors import InputError, suggestion
+from steadfit.base.errors import InputError
+from steadfit.base.missing import MISSING_TEXT
+from steadfit.base.words import suggestion
 from steadfit.sensors import timetext
 from steadfit.sensors.series import DAY, TAG_BITS, TAG_TWICE, TAG_UNDATED
 from steadfit.sensors.timetext import BAD, BLANK, EITHER, OFFSET, UNDATED, UTC
@@ -55,7 +56,7 @@ def read_times(column: pa.Array, *, dates: bool = False) -> Times:
         return _from_temporal(column)
     if pa.types.is_integer(column.type) or pa.types.is_floating(column.type):
         numbers = np.array(column.to_numpy(zero_copy_only=False), float)
-        return Times(*timetext.parse_numbers(numbers, dates))
+        return Times(*timetext.parse_counts(numbers, dates))
     text = column.cast(pa.large_string())
     text = text.fill_null("") if text.null_count else text
     _, bounds, data = text.buffers()

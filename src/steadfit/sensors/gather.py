@@ -11,9 +11,11 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from steadfit.base.columns import MISSING_TEXT, parse_numbers
-from steadfit.base.errors import InputError, listing
+from steadfit.base.columns import parse_numbers
+from steadfit.base.errors import InputError
+from steadfit.base.missing import MISSING_TEXT
 from steadfit.base.names import fold
+from steadfit.base.words import listing
 from steadfit.sensors.clocks import Times, read_times, with_dates
 from steadfit.sensors.roles import ColumnRoles, is_wanted
 from steadfit.sensors.series import DAY
@@ -196,7 +198,7 @@ def _values(batch: pa.RecordBatch, name: str, used: np.ndarray, before: int) -> 
     if pa.types.is_integer(column.type) or pa.types.is_floating(column.type):
         return np.require(column.to_numpy(zero_copy_only=False), float, "W")
     codes, labels = _encoded(column)
-    cells = [None if each in (None, NO_READING) else str(each).removesuffix("%") for each in labels]
+    cells = [None if each in (None, NO_READING) else each for each in labels]
     numbers, is_text = parse_numbers(pd.Series(cells, dtype=object))
     if (spoiled := is_text[codes] & used).any():
         row = int(spoiled.argmax())

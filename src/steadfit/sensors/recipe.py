@@ -4,12 +4,14 @@ import json
 import math
 import re
 from collections.abc import Iterable, Mapping
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from steadfit.base.errors import InputError, suggestion
+from steadfit.base.errors import InputError
+from steadfit.base.plain import plain
+from steadfit.base.words import suggestion
 from steadfit.sensors.clocks import find_zone
 from steadfit.sensors.signals import KNOWN, signal_name, words
 
@@ -39,12 +41,9 @@ class Recipe:
     timezone: str | None
     columns: dict[str, str]
 
-    def plain(self) -> dict[str, Any]:
-        return json.loads(json.dumps(asdict(self)))
-
     def comment(self) -> str:
         """One line for a model file, from which `find_recipe` reads it back."""
-        return MARK + json.dumps(asdict(self))
+        return MARK + json.dumps(plain(self))
 
     def range_of(self, signal: str) -> tuple[float, float]:
         """The plausible values. Infinity never is one."""
@@ -89,10 +88,10 @@ def make_recipe(
     )
 
 
-def read_recipe(plain: Any) -> Recipe:
-    """The recipe that `Recipe.plain` wrote."""
+def read_recipe(saved: Any) -> Recipe:
+    """The recipe from its JSON members."""
     try:
-        return make_recipe(**plain)
+        return make_recipe(**saved)
     except (TypeError, AttributeError, InputError) as error:
         raise InputError(f"The indicator recipe is damaged: {error}") from error
 
@@ -141,10 +140,10 @@ def _periods(given: Mapping[str, Any]) -> dict[str, tuple[float, float]]:
                 f"The period '{name}' needs a start and a different end between 0 and 24, such as "
                 f"6-12 or 22:30-06:00, not {ends!r}."
             )
-        plain = words(name).replace(" ", "_")
-        if not plain or plain in periods:
+        short = words(name).replace(" ", "_")
+        if not short or short in periods:
             raise InputError(f"The period '{name}' needs a name of its own, in letters or digits.")
-        periods[plain] = (start, end)
+        periods[short] = (start, end)
     return periods
 
 

@@ -7,8 +7,8 @@ from typing import ClassVar
 import numpy as np
 import pandas as pd
 
-from steadfit.base.errors import counted, listing
 from steadfit.base.result import Result
+from steadfit.base.words import counted, listing
 from steadfit.sensors import series
 from steadfit.sensors.recipe import Recipe, clock_text
 from steadfit.sensors.signals import KNOWN

@@ -8,8 +8,9 @@ import pandas as pd
 import pyarrow as pa
 
 from steadfit.base.columns import is_missing, parse_numbers
-from steadfit.base.errors import InputError, listing
+from steadfit.base.errors import InputError
 from steadfit.base.names import find_column, fold, looks_like_id
+from steadfit.base.words import listing
 from steadfit.sensors.clocks import read_times
 from steadfit.sensors.signals import recognise, signal_name, split_file_name, words
 from steadfit.sensors.timetext import BAD, BLANK

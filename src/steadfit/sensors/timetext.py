@@ -52,7 +52,7 @@ def parse_texts(data: np.ndarray, bounds: np.ndarray, dates: bool) -> tuple:
 
 
 @jit
-def parse_numbers(values: np.ndarray, dates: bool) -> tuple:
+def parse_counts(values: np.ndarray, dates: bool) -> tuple:
     n = len(values)
     clocks, flags = np.zeros(n, np.int64), np.zeros(n, np.uint8)
     for i in range(n):

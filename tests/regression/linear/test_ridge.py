@@ -394,7 +394,7 @@ def spoiled(value, shape=(8, 3)):
         ({"df": 4}, "at most 3"),
         ({"penalty": [1, -1, 1]}, "-1 for 'x1'"),
         ({"penalty": 2 * np.ones((3, 3)) - np.eye(3)}, "semi-definite"),
-        ({"penalty": {"x0": 1}}, "no value for 'x1', 'x2'"),
+        ({"penalty": {"x0": 1}}, "no value for 'x1' and 'x2'"),
         ({"prior_mean": {"x7": 1}}, "In prior_mean: The data has no predictor 'x7'"),
         ({"sample_weight": -np.ones(8)}, "row 1: the value is -1"),
         ({"sample_weight": np.zeros(8)}, "Every weight is zero"),

@@ -84,7 +84,7 @@ def test_sparse_and_categorical_columns(data):
 def test_redundant_columns_are_named_and_left_out(data):
     X, y = data
     fit = sf.quantile_regression(X.assign(total=X.income + X["size"], same=0.1), y)
-    assert "'total' is an exact linear function of 'income', 'size'" in fit.notes[0]
+    assert "'total' is an exact linear function of 'income' and 'size'" in fit.notes[0]
     assert "'same' does not vary" in fit.notes[1]
     assert_allclose(fit.coef, [*sf.quantile_regression(X, y).coef, 0, 0])
     assert list(fit.coefficients.estimate.isna()) == [False] * 3 + [True] * 2

@@ -4,13 +4,14 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from steadfit.base.errors import InputError, counted, listing
+from steadfit.base.errors import InputError
+from steadfit.base.words import counted, listing
 from steadfit.pathmodel import assessment
 from steadfit.pathmodel.data import is_constant
 from steadfit.pathmodel.effects import MOST_ROUTES, Effects
 from steadfit.pathmodel.fitting import Fit
-from steadfit.pathmodel.moments import Rows, moments, submatrix
 from steadfit.pathmodel.resampling import Inference, is_admissible
+from steadfit.stats.dependence import combinations_of, independent_columns
 
 _RIDGE = "Remove one, or fit by least squares with a ridge penalty (--ridge loo, or ridge='loo')."
 
@@ -24,12 +25,12 @@ def failure(fit: Fit) -> InputError:
             f"The indicator '{design.items[constant.argmax()]}' does not vary once outlying rows "
             "are set aside. Remove it, or fit with --no-robust (robust=False)."
         )
-    R = moments(Rows.of(values), fit.trusted[None]).correlation[0]
+    Z = np.nan_to_num(fit.scale.apply(values[fit.trusted]))
     for k in np.flatnonzero(design.regressed).tolist():
         block = design.item_blocks[k]
-        if dependent := _dependent(submatrix(R, block), [design.items[j] for j in block]):
+        if dependent := _dependent(Z[:, block], [design.items[j] for j in block]):
             return InputError(
-                f"In the '<~' block of '{design.constructs[k]}', {dependent} are exactly "
+                f"In the '<~' block of '{design.constructs[k]}', the items {dependent} are exactly "
                 f"collinear. {_RIDGE}"
             )
     weights = estimates.weights[0]
@@ -39,16 +40,12 @@ def failure(fit: Fit) -> InputError:
             f"The reliability ρA of '{design.constructs[unreliable.argmax()]}' is not positive, so "
             "consistent PLS is inadmissible. Revise its indicators, or fit without it."
         )
-    scores = np.nan_to_num(fit.scale.apply(values))
-    start = np.zeros((len(design.items), len(design.constructs)))
-    for k, block in enumerate(design.item_blocks):
-        start[block, k] = 1
     for target, (_, sources) in design.equations.items():
         sources = [k for k in sources if k < len(design.constructs)]
-        sums = scores @ start[:, sources]
-        if dependent := _dependent(sums.T @ sums, [design.constructs[k] for k in sources]):
+        sums = np.column_stack([Z[:, design.item_blocks[k]].sum(axis=1) for k in sources])
+        if dependent := _dependent(sums, [design.constructs[k] for k in sources]):
             return InputError(
-                f"Among the predictors of '{design.constructs[target]}', {dependent} are exactly "
+                f"{dependent}, among the predictors of '{design.constructs[target]}', are exactly "
                 f"collinear. {_RIDGE}"
             )
     return InputError(
@@ -57,11 +54,11 @@ def failure(fit: Fit) -> InputError:
     )
 
 
-def _dependent(S: np.ndarray, names: list[str]) -> str:
-    """The columns that take part in an exact linear dependency."""
-    roots, vectors = np.linalg.eigh(np.nan_to_num(S))
-    involved = (np.abs(vectors[:, roots <= 1e-10 * roots[-1]]) > 1e-6).any(axis=1)
-    return listing([name for name, each in zip(names, involved, strict=True) if each])
+def _dependent(columns: np.ndarray, names: list[str]) -> str:
+    """The centred columns that take part in an exact linear dependency."""
+    unit = columns / np.maximum(np.linalg.norm(columns, axis=0), 1e-300)
+    found = combinations_of(unit, independent_columns(unit, 2e-5))
+    return listing([names[j] for j in sorted(set(found).union(*found.values()))])
 
 
 def unconverged(fit: Fit) -> str | None:

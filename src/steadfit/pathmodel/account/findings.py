@@ -1,21 +1,13 @@
 """What a fit found, in plain words."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 import numpy as np
 import pandas as pd
 
-from steadfit.base.errors import counted
+from steadfit.base.words import counted, joined
 from steadfit.pathmodel.account.tables import Tables
 from steadfit.pathmodel.fitting import Fit
-
-
-def joined(words: Sequence[str], most: int = 5) -> str:
-    """'a, b and c', with a count in place of the rest of a long list."""
-    words = list(dict.fromkeys(words))
-    if len(words) > most + 1:
-        words = [*words[:most], f"{len(words) - most} more"]
-    return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
 
 
 def _arrows(table: pd.DataFrame, value: str | None = None) -> list[str]:
@@ -115,7 +107,7 @@ def _measurement(tables: Tables) -> Iterator[str]:
     }
     for problem, names in problems.items():
         if names:
-            yield f"{problem}: {joined(names)}."
+            yield f"{problem}: {joined(list(dict.fromkeys(names)))}."
     if "reliability" in tables and not any(problems.values()):
         yield "the mode A constructs meet the usual thresholds of reliability and validity."
 
@@ -132,7 +124,9 @@ def _groups(tables: Tables) -> Iterator[str]:
             f"{row.source} → {row.target} ({row.group} − {row.other_group} = {row.difference:.2f})"
             for row in tables["group_differences"].query("significant").itertuples()
         ]
-        unlike = joined(tables["invariance"].query("invariance == 'none'")["construct"].tolist())
+        unlike = joined(
+            list(tables["invariance"].query("invariance == 'none'")["construct"].unique())
+        )
         caution = (
             f" The groups measure {unlike} differently (MICOM), so compare those paths with care."
         )

@@ -4,9 +4,8 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from steadfit.base.errors import counted
 from steadfit.base.version import VERSION
-from steadfit.pathmodel.account.findings import joined
+from steadfit.base.words import counted, joined
 from steadfit.pathmodel.fitting import Fit
 from steadfit.pathmodel.groups import Comparison
 from steadfit.pathmodel.resampling import Inference

@@ -4,8 +4,9 @@ import graphlib
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from steadfit.base.errors import InputError, listing, suggestion
+from steadfit.base.errors import InputError
 from steadfit.base.names import find_column, fold
+from steadfit.base.words import listing, suggestion
 from steadfit.pathmodel.model.syntax import Statement, Term, model_error, parse
 
 MOST_INDICATORS = 2000

@@ -8,11 +8,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from steadfit.base.errors import InputError, check_choice, listing
+from steadfit.base.errors import InputError, check_choice
 from steadfit.base.features import Features, check_rows
 from steadfit.base.matrix import dense, is_sparse
 from steadfit.base.names import find_columns
 from steadfit.base.responses import positive_by_row, row_weights
+from steadfit.base.words import listing
 from steadfit.regression.linear.algebra.design import column_squares
 from steadfit.regression.linear.algebra.loss import Loss
 

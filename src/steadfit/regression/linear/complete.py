@@ -5,9 +5,10 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from steadfit.base.errors import InputError, counted
+from steadfit.base.errors import InputError
 from steadfit.base.features import Features, table_numbers
 from steadfit.base.matrix import in_memory, is_sparse
+from steadfit.base.words import counted
 
 
 def complete_rows(features: Features, others: pd.DataFrame) -> tuple[Features, np.ndarray]:

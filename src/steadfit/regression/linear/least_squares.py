@@ -6,11 +6,11 @@ import numpy as np
 
 from steadfit.base.blocks import Pool, Progress
 from steadfit.base.errors import proportion
+from steadfit.base.words import listing
 from steadfit.regression.linear.algebra.refine import refine
 from steadfit.regression.linear.problem import make_problem
 from steadfit.regression.linear.results.collinearity import Collinearity
 from steadfit.regression.linear.results.least_squares import LeastSquaresFit
-from steadfit.regression.linear.results.words import names
 
 
 def least_squares(
@@ -51,7 +51,7 @@ def least_squares(
         coef, rss = refine(problem.design, problem.held, coef)
         if diagnosis.dependent:
             notes += (
-                f"Other columns determine {names(diagnosis.dependent)}. The coefficients in such "
+                f"Other columns determine {listing(diagnosis.dependent)}. The coefficients in such "
                 "a dependency are the shortest of many that fit equally well: do not read them "
                 "one by one.",
             )

@@ -8,6 +8,7 @@ import numpy as np
 from steadfit.base.blocks import Pool, Progress
 from steadfit.base.errors import ConvergenceWarning, InputError, check_choice, proportion
 from steadfit.base.features import Features, as_features
+from steadfit.base.words import brief
 from steadfit.regression.linear import checks
 from steadfit.regression.linear.algebra import leave_out, tuning
 from steadfit.regression.linear.algebra.decompose import decompose
@@ -15,7 +16,6 @@ from steadfit.regression.linear.algebra.loss import least_squares_risk, minimax_
 from steadfit.regression.linear.algebra.penalty import Penalty
 from steadfit.regression.linear.problem import PENALTIES, Problem, make_problem, problem_of_columns
 from steadfit.regression.linear.results.minimax import MinimaxFit
-from steadfit.regression.linear.results.words import figure
 
 MOST_COLUMNS, MOST_BOUNDED = 2000, 500
 
@@ -80,7 +80,7 @@ def minimax(
         raise InputError("The unbounded columns depend on each other exactly. Bound more of them.")
     if sigma2 is None:
         noise, source = _noise(problem)
-        notes += (f"σ² was not given, and was estimated as {figure(noise)} from {source}.",)
+        notes += (f"σ² was not given, and was estimated as {brief(noise)} from {source}.",)
     else:
         noise = checks.number("sigma2", sigma2)
     rule = minimax_rule(spectrum, weights, noise, limits is not None, tol)

@@ -8,10 +8,11 @@ from typing import Any
 import numpy as np
 
 from steadfit.base.blocks import Pool
-from steadfit.base.errors import InputError, check_choice, counted, listing
+from steadfit.base.errors import InputError, check_choice
 from steadfit.base.features import Features, as_features
 from steadfit.base.matrix import dense, in_memory, is_sparse, read, spans
 from steadfit.base.responses import missing_cell, responses
+from steadfit.base.words import counted, listing
 from steadfit.regression.linear import checks
 from steadfit.regression.linear.algebra.decompose import centred, decompose, is_streamed, is_tall
 from steadfit.regression.linear.algebra.design import (

@@ -5,8 +5,9 @@ from typing import Any
 import numpy as np
 
 from steadfit.base.blocks import Pool, Progress
-from steadfit.base.errors import InputError, check_choice, counted, proportion
+from steadfit.base.errors import InputError, check_choice, proportion
 from steadfit.base.features import Features, as_features
+from steadfit.base.words import counted
 from steadfit.regression.linear import checks
 from steadfit.regression.linear.algebra import leave_out, tuning
 from steadfit.regression.linear.algebra.penalty import Penalty

@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 
 from steadfit.base.blocks import Pool, Progress
-from steadfit.base.errors import InputError, check_choice, counted, proportion
+from steadfit.base.errors import InputError, check_choice, proportion
+from steadfit.base.words import counted
 from steadfit.regression.quantile.exact import solve
 from steadfit.regression.quantile.inference import METHODS
 from steadfit.regression.quantile.problem import Problem, make_problem

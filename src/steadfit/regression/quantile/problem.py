@@ -5,10 +5,11 @@ from typing import Any
 
 import numpy as np
 
-from steadfit.base.errors import InputError, counted, listing
+from steadfit.base.errors import InputError
 from steadfit.base.features import Features, Schema, as_features
 from steadfit.base.matrix import dense, read, spans
 from steadfit.base.responses import missing_cell, responses, row_weights
+from steadfit.base.words import counted, listing
 from steadfit.regression.quantile.whiten import Whitened, whiten
 
 INTERCEPT = "(intercept)"

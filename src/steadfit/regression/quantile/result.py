@@ -8,11 +8,12 @@ import numpy as np
 import pandas as pd
 
 from steadfit.base.display import format_number
-from steadfit.base.errors import counted, listing
 from steadfit.base.predictor import LinearPredictor
 from steadfit.base.result import Result
+from steadfit.base.words import counted, listing
 from steadfit.regression.quantile import inference
 from steadfit.regression.quantile.problem import Problem
+from steadfit.stats.student import t_test
 from steadfit.stats.vectors import best_constant, check_loss
 
 FEWEST_IN_TAIL = 5
@@ -141,22 +142,15 @@ class QuantileRegression(Result):
 
     @cached_property
     def coefficients(self) -> pd.DataFrame:
-        from scipy.special import stdtr, stdtrit
-
         estimates = self._estimates.copy()
         estimates[list(self.problem.whitened.dependent)] = np.nan
         estimate, error = estimates.T.ravel(), self._std_errors.T.ravel()
-        reach = error * stdtrit(self._df, (1 + self.settings["confidence"]) / 2)
         return pd.DataFrame(
             {
                 "tau": self.taus.repeat(len(estimates)),
                 "term": self.problem.terms * len(self.taus),
                 "estimate": estimate,
-                "std_error": error,
-                "lower": estimate - reach,
-                "upper": estimate + reach,
-                "t_value": estimate / error,
-                "p_value": 2 * stdtr(self._df, -np.abs(estimate / error)),
+                **t_test(estimate, error, self._df, self.settings["confidence"]),
             }
         )
 

@@ -4,6 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from steadfit.stats.dependence import combinations_of, independent_columns
+
 _WELL_CONDITIONED = 1e-7
 _DEPENDENT = 1e-10
 
@@ -42,7 +44,7 @@ def whiten(terms: np.ndarray, weights: np.ndarray, intercept: bool) -> Whitened:
         back = np.linalg.inv(root.T)
     else:
         unit = terms.T * scales * np.sqrt(weights / n)[:, None]
-        back, dependent = _gram_schmidt(np.asarray(np.linalg.qr(unit, mode="r")))
+        back, dependent = _without_dependent(np.asarray(np.linalg.qr(unit, mode="r")))
     back *= scales[:, None]
     design = back.T @ terms
     if intercept:
@@ -51,22 +53,10 @@ def whiten(terms: np.ndarray, weights: np.ndarray, intercept: bool) -> Whitened:
     return Whitened(design, back, dependent)
 
 
-def _gram_schmidt(columns: np.ndarray) -> tuple[np.ndarray, dict[int, list[int]]]:
-    """B such that columns B is orthonormal, passing over each column that adds nothing."""
-    p = columns.shape[1]
-    basis, back = np.zeros((len(columns), min(columns.shape))), np.zeros((p, min(columns.shape)))
-    rank, dependent = 0, {}
-    for j in range(p):
-        rest, recipe = columns[:, j].copy(), np.zeros(p)
-        recipe[j] = 1
-        for _ in range(2):
-            along = rest @ basis[:, :rank]
-            rest -= basis[:, :rank] @ along
-            recipe -= back[:, :rank] @ along
-        length = np.linalg.norm(rest)
-        if length > _DEPENDENT:
-            basis[:, rank], back[:, rank] = rest / length, recipe / length
-            rank += 1
-        else:
-            dependent[j] = np.flatnonzero(np.abs(recipe[:j]) > 1e-7).tolist()
-    return back[:, :rank], dependent
+def _without_dependent(root: np.ndarray) -> tuple[np.ndarray, dict[int, list[int]]]:
+    """B such that root B is orthonormal, passing over each column that adds nothing."""
+    kept = independent_columns(root, _DEPENDENT)
+    R = np.asarray(np.linalg.qr(root[:, kept], mode="r"))
+    back = np.zeros((root.shape[1], len(kept)))
+    back[kept] = np.linalg.inv(R) * np.sign(R.diagonal())
+    return back, {j: list(others) for j, others in combinations_of(root, kept).items()}

@@ -1,13 +1,13 @@
 """Strict JSON: null for a missing value, and the strings "Infinity" and "-Infinity"."""
 
 import json
-import math
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from steadfit.base.plain import plain
 from steadfit.base.result import Result
 from steadfit.base.version import VERSION
 
@@ -24,7 +24,7 @@ def to_json(result: Result, *, ascii_only: bool = True) -> str:
         "findings": result.findings(),
         "notes": list(result.notes),
         "methods": result.methods(),
-        "settings": _plain(result.settings),
+        "settings": plain(result.settings),
         "tables": {name: _records(table) for name, table in result.tables().items()},
     }
     return json.dumps(content, ensure_ascii=ascii_only, allow_nan=False)
@@ -38,21 +38,9 @@ def _records(table: pd.DataFrame) -> list[dict[str, Any]]:
             key += "_"
         values = column.to_numpy()
         finite = values.dtype.kind in "biuf" and np.isfinite(values).all()
-        columns[key] = column.tolist() if finite else list(map(_plain, column.tolist()))
+        columns[key] = column.tolist() if finite else plain(column.tolist(), _text)
     return [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
 
 
-def _plain(value: Any) -> Any:
-    if value is None or isinstance(value, str | int):
-        return value
-    if isinstance(value, float):
-        if math.isinf(value):
-            return "Infinity" if value > 0 else "-Infinity"
-        return None if math.isnan(value) else value
-    if isinstance(value, np.generic | np.ndarray):
-        return _plain(value.tolist())
-    if isinstance(value, dict):
-        return {str(key): _plain(each) for key, each in value.items()}
-    if isinstance(value, list | tuple):
-        return list(map(_plain, value))
+def _text(value: Any) -> str | None:
     return None if pd.isna(value) else str(value)

@@ -3,7 +3,8 @@
 from typing import Any
 
 from steadfit.base.blocks import Pool, Progress
-from steadfit.base.errors import InputError, listing
+from steadfit.base.errors import InputError
+from steadfit.base.words import listing
 from steadfit.screening.api import solve
 from steadfit.screening.classifier.result import Classification
 from steadfit.screening.classifier.tuning import cross_validate, tune

@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 from scipy.special import bdtrc, betaincinv
 
-from steadfit.base.errors import counted, listing
 from steadfit.base.result import Result
+from steadfit.base.words import counted, listing
 from steadfit.screening.classifier.discriminant import CLIPPED
 from steadfit.screening.classifier.tuning import INNER_FOLDS, ClassPredictor, HeldOut, Tuned
 from steadfit.screening.result import Screening

@@ -19,6 +19,7 @@ from steadfit.screening.classifier.discriminant import (
     probabilities,
 )
 from steadfit.screening.problem import Problem
+from steadfit.stats.folds import stratified_folds
 
 INNER_FOLDS = 5
 
@@ -57,13 +58,6 @@ class Tuned(NamedTuple):
     predictor: ClassPredictor
     columns: np.ndarray
     shrinkage: float
-
-
-def stratified_folds(labels: np.ndarray, count: int, rng: np.random.Generator) -> np.ndarray:
-    """Each row's fold: the rows of each class are dealt out in turn."""
-    folds = np.empty(len(labels), int)
-    folds[np.lexsort((rng.random(len(labels)), labels))] = np.arange(len(labels)) % count
-    return folds
 
 
 def tune(

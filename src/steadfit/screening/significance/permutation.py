@@ -21,6 +21,7 @@ from steadfit.screening.kernels.permutations import find_boundaries, tally_shuff
 from steadfit.screening.passes import Columns
 from steadfit.screening.scoring import Scorer, panels
 from steadfit.screening.significance.tails import tail_ratio
+from steadfit.stats.multiple_testing import benjamini_hochberg
 
 FIRST_SHUFFLES = 1 << 8
 # The most shuffles, and the null scores at least as high that settle a p-value. Columns with
@@ -60,12 +61,7 @@ class Significance:
 
     @cached_property
     def q_values(self) -> np.ndarray:
-        """Benjamini and Hochberg's: q_(i) = min over j ≥ i of p_(j) m / j."""
-        order = np.argsort(self.p_values)
-        ratios = self.p_values[order] * len(order) / np.arange(1, len(order) + 1)
-        q_values = np.empty(len(order))
-        q_values[order] = np.minimum.accumulate(ratios[::-1])[::-1]
-        return q_values
+        return benjamini_hochberg(self.p_values)
 
     def _find_patterns(self, pool: Pool) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         find = partial(_patterns, self.columns.scorer)

@@ -24,6 +24,7 @@ from steadfit.regression.linear.algebra.design import (
     step_size,
 )
 from steadfit.regression.linear.algebra.spectrum import Moments, Spectrum
+from steadfit.stats.folds import shuffled_folds
 
 FULL_LEVERAGE = 1e-12
 FILTER_ERROR = 1e-14
@@ -239,7 +240,7 @@ def _correlated_residuals(design: Design, spectrum: Spectrum) -> Callable[[np.nd
 def assign_folds(design: Design, folds: int, seed: int) -> np.ndarray:
     """Each row's fold, at random and in equal numbers. Rows of weight 0 are in none."""
     fold = np.full(len(design.Y), -1, dtype=np.int32)
-    fold[design.precisions > 0] = stream(seed).permutation(design.rows) % folds
+    fold[design.precisions > 0] = shuffled_folds(design.rows, folds, stream(seed))
     return fold
 
 

@@ -85,13 +85,6 @@ def posterior_noise(spectrum: Spectrum, alpha: np.ndarray) -> tuple[np.ndarray, 
     return squares / np.where(df > 0, df, np.nan), df
 
 
-def critical_value(level: float, df: np.ndarray | float) -> np.ndarray:
-    """The two-sided quantile of Student's t, or of the normal at df = ∞."""
-    from scipy.special import stdtrit
-
-    return stdtrit(np.minimum(df, 1e15), (1 + level) / 2)
-
-
 def sampling_covariance(spectrum: Spectrum, alpha: float) -> np.ndarray:
     """B diag(f²) B'."""
     filtered = spectrum.axes.held().basis * spectrum.kept(np.array([alpha])).T

@@ -7,11 +7,11 @@ from typing import ClassVar
 import numpy as np
 import pandas as pd
 
-from steadfit.base.errors import counted
 from steadfit.base.result import Result
-from steadfit.regression.linear.algebra import dependence
+from steadfit.base.words import brief, counted, listing, percent
+from steadfit.regression.linear.algebra import diagnostics
 from steadfit.regression.linear.problem import Problem
-from steadfit.regression.linear.results.words import figure, flags, names, percent
+from steadfit.regression.linear.results.words import flags
 
 INTERCEPT = "(intercept)"
 HIGH_VIF, HIGH_INDEX, HIGH_PROPORTION = 10, 30, 0.5
@@ -57,14 +57,14 @@ class Collinearity(Result):
 
     @cached_property
     def _independent(self) -> np.ndarray:
-        return dependence.independent_columns(self._root)
+        return diagnostics.spanning_columns(self._root)
 
     @cached_property
-    def _dependencies(self) -> list[dependence.Dependency]:
+    def _dependencies(self) -> list[diagnostics.Dependency]:
         if self.too_few_rows or self.rank == len(self._labels):
             return []
         moments = self.problem.spectrum.moments
-        return dependence.exact_dependencies(self._root, self._independent, moments)
+        return diagnostics.exact_dependencies(self._root, self._independent, moments)
 
     @property
     def dependent(self) -> list[str]:
@@ -78,7 +78,7 @@ class Collinearity(Result):
         """Each exact dependency as an equation, such as 'c = 1 − a − b'."""
         return [self._equation(each) for each in self._dependencies]
 
-    def _equation(self, found: dependence.Dependency) -> str:
+    def _equation(self, found: diagnostics.Dependency) -> str:
         terms = [(found.constant, "")] if found.constant or not len(found.others) else []
         terms += zip(found.weights, self._labels[found.others], strict=True)
         text = ""
@@ -91,7 +91,7 @@ class Collinearity(Result):
 
     @cached_property
     def _inverse(self) -> np.ndarray:
-        return dependence.inverse_correlation(self._root[:, self._independent])
+        return diagnostics.inverse_correlation(self._root[:, self._independent])
 
     @cached_property
     def vif(self) -> np.ndarray:
@@ -106,8 +106,8 @@ class Collinearity(Result):
     @cached_property
     def _belsley(self) -> tuple[np.ndarray, np.ndarray]:
         moments, root = self.problem.spectrum.moments, self._root
-        root = dependence.with_constant(root, moments) if moments.intercept else root
-        return dependence.belsley(root)
+        root = diagnostics.with_constant(root, moments) if moments.intercept else root
+        return diagnostics.belsley(root)
 
     @property
     def condition_indices(self) -> np.ndarray:
@@ -130,7 +130,7 @@ class Collinearity(Result):
         if self.problem.penalty is None:
             values = np.sort(spectrum.strengths)[::-1]
         else:
-            values = np.linalg.svd(dependence.unit_columns(self._root), compute_uv=False) ** 2
+            values = np.linalg.svd(diagnostics.unit_columns(self._root), compute_uv=False) ** 2
         return values / values.sum()
 
     def tables(self) -> dict[str, pd.DataFrame]:
@@ -184,19 +184,19 @@ class Collinearity(Result):
             if not high:
                 break
             column = high[0]
-            others = dependence.partners(self._inverse, column)
+            others = diagnostics.partners(self._inverse, column)
             diffuse = len(others) > MOST_PARTNERS
-            partners = "many columns at once" if diffuse else names(labels[others], MOST_PARTNERS)
+            partners = "many columns at once" if diffuse else listing(labels[others], MOST_PARTNERS)
             found.append(
                 f"'{labels[column]}' is tied to {partners}: the other predictors "
-                f"explain {percent(1 - 1 / vif[column])} of it (VIF {figure(vif[column])}), which "
-                f"makes its least-squares standard error {figure(vif[column] ** 0.5)} times wider."
+                f"explain {percent(1 - 1 / vif[column])} of it (VIF {brief(vif[column])}), which "
+                f"makes its least-squares standard error {brief(vif[column] ** 0.5)} times wider."
             )
             high = [] if diffuse else [j for j in high[1:] if j not in others]
         if found or not len(vif):
             return found
         return [
-            f"Collinearity is mild: the largest VIF is {figure(vif.max())}, for "
+            f"Collinearity is mild: the largest VIF is {brief(vif.max())}, for "
             f"'{labels[vif.argmax()]}'."
         ]
 

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from steadfit.base.result import Result
-from steadfit.regression.linear.results.words import figure
+from steadfit.base.words import brief
 
 MOST_TERMS = 30
 
@@ -83,11 +83,11 @@ class Comparison(Result):
         worse = scores[scores["excess"] > 2 * scores["excess_std_error"]]
         text = (
             f"On rows left out, the least error in '{self.outputs[target]}' is "
-            f"{figure(best['cv_rmse'])} ({best['estimator']}). "
+            f"{brief(best['cv_rmse'])} ({best['estimator']}). "
         )
         if worse.empty:
             return text + "No other estimator is worse by more than two standard errors."
-        listed = "; ".join(f"{row.estimator} ({figure(row.cv_rmse)})" for row in worse.itertuples())
+        listed = "; ".join(f"{row.estimator} ({brief(row.cv_rmse)})" for row in worse.itertuples())
         return text + f"Worse by more than two standard errors: {listed}."
 
     def methods(self) -> str:

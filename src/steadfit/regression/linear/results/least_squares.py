@@ -9,10 +9,12 @@ import pandas as pd
 
 from steadfit.base.display import format_probability
 from steadfit.base.errors import InputError, check_choice, proportion
+from steadfit.base.words import brief, listing, percent
 from steadfit.regression.linear import checks
 from steadfit.regression.linear.algebra import uncertainty
 from steadfit.regression.linear.results.regression import STANDARDISED, Regression
-from steadfit.regression.linear.results.words import figure, flags, names, percent
+from steadfit.regression.linear.results.words import flags
+from steadfit.stats.student import critical_value, t_test
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -85,18 +87,7 @@ class LeastSquaresFit(Regression):
         return self.problem.shaped((basis @ basis.T)[..., None] * self._noise)
 
     def _inference(self, estimates: np.ndarray, errors: np.ndarray) -> dict[str, np.ndarray]:
-        from scipy.special import stdtr
-
-        with np.errstate(divide="ignore", invalid="ignore"):
-            t = estimates / errors
-        margin = uncertainty.critical_value(self.confidence, self.residual_df) * errors
-        return {
-            "std_error": errors,
-            "lower": estimates - margin,
-            "upper": estimates + margin,
-            "t": np.where(np.isfinite(t), t, np.nan),
-            "p_value": 2 * stdtr(self.residual_df, -np.abs(t)),
-        }
+        return t_test(estimates, errors, self.residual_df, self.confidence)
 
     def _contrasts(self, contrast: Any, constant: float) -> tuple[np.ndarray, np.ndarray]:
         """The rows λ, and λ − constant × x̄, which is what they ask of the centred columns."""
@@ -165,9 +156,7 @@ class LeastSquaresFit(Regression):
         check_choice("kind", kind, ("prediction", "mean"))
         level = proportion("level", self.confidence if level is None else level)
         variance = self._row_variances(X, _estimable_variance, np.zeros(1)) + (kind == "prediction")
-        margin = uncertainty.critical_value(level, self.residual_df) * np.sqrt(
-            variance * self._noise
-        )
+        margin = critical_value(level, self.residual_df) * np.sqrt(variance * self._noise)
         centre = self.predict(X).reshape(margin.shape)
         columns = {"prediction": centre, "lower": centre - margin, "upper": centre + margin}
         return self._table({"row": np.arange(len(centre)) + 1}, columns)
@@ -195,14 +184,14 @@ class LeastSquaresFit(Regression):
         test = "" if np.isnan(p_value) else f" (F test, p {_p(p_value)})"
         found = [
             f"The predictors explain {percent(share)} of the variation in '{name}'{test}. The "
-            f"residual standard deviation is {figure(self._noise[target] ** 0.5)}."
+            f"residual standard deviation is {brief(self._noise[target] ** 0.5)}."
         ]
         level = 1 - self.confidence
         p_values = self.p_values.reshape(self.slopes.shape)[:, target]
         clear = [j for j in np.argsort(p_values, kind="stable") if p_values[j] < level]
         if clear:
             labels = self.problem.features.labels(clear)
-            return [*found, f"Different from 0 at the {100 * level:g}% level: {names(labels)}."]
+            return [*found, f"Different from 0 at the {100 * level:g}% level: {listing(labels)}."]
         return [*found, f"No single coefficient differs from 0 at the {100 * level:g}% level."]
 
     def _method(self) -> str:

@@ -7,11 +7,11 @@ from typing import Any, ClassVar
 import numpy as np
 import pandas as pd
 
+from steadfit.base.words import brief
 from steadfit.regression.linear import checks
 from steadfit.regression.linear.algebra import lp
 from steadfit.regression.linear.results.regression import STANDARDISED, Regression
 from steadfit.regression.linear.results.tuning import CHOSEN_BY, Tuning
-from steadfit.regression.linear.results.words import figure
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -88,12 +88,12 @@ class LpFit(Regression):
         return "the lasso" if self.p == 1 else f"an Lp penalty with p = {self.p:g}"
 
     def _outcome(self, target: int) -> list[str]:
-        effect = f"leaves a norm of {figure(self._norms[target])}"
+        effect = f"leaves a norm of {brief(self._norms[target])}"
         if self.p == 1:
             effect = f"keeps {self._moved[target]:,} of {len(self.coef):,} predictors"
         return [
             f"For '{self.problem.outputs[target]}', {self._name} at α = "
-            f"{figure(self.tuning.alpha[target])} ({CHOSEN_BY[self.tuning.rule]}) {effect}.",
+            f"{brief(self.tuning.alpha[target])} ({CHOSEN_BY[self.tuning.rule]}) {effect}.",
             self.tuning.verdict(self.problem, target) or self._explained(target),
             *self._strongest(target),
         ]

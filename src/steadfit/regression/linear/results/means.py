@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from steadfit.base.result import Result
-from steadfit.regression.linear.results.words import figure, percent
+from steadfit.base.words import brief, percent
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -53,7 +53,7 @@ class ShrunkMean(Result):
     def methods(self) -> str:
         return (
             f"The mean was estimated as a weighted average of the sample mean (weight "
-            f"{figure(self.weight)}) and the value {self.toward:g}."
+            f"{brief(self.weight)}) and the value {self.toward:g}."
         )
 
 
@@ -118,9 +118,9 @@ class ShrunkVariance(Result):
 
     def findings(self) -> list[str]:
         return [
-            f"The sample variance {figure(self.variance)} becomes {figure(self.estimate)}. For "
-            f"normal data its mean squared error is {figure(self.relative_risk)} times that of s²."
+            f"The sample variance {brief(self.variance)} becomes {brief(self.estimate)}. For "
+            f"normal data its mean squared error is {brief(self.relative_risk)} times that of s²."
         ]
 
     def methods(self) -> str:
-        return f"The variance was estimated as {figure(self.weight)} times the sample variance."
+        return f"The variance was estimated as {brief(self.weight)} times the sample variance."

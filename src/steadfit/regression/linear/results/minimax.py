@@ -7,11 +7,11 @@ from typing import Any, ClassVar
 import numpy as np
 
 from steadfit.base.matrix import dense, read
+from steadfit.base.words import brief, listing
 from steadfit.regression.linear.algebra.decompose import centred
 from steadfit.regression.linear.algebra.design import row_squares
 from steadfit.regression.linear.algebra.loss import MinimaxRule
 from steadfit.regression.linear.results.regression import STANDARDISED, Regression
-from steadfit.regression.linear.results.words import figure, names
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -94,14 +94,14 @@ class MinimaxFit(Regression):
         if self.bounds is not None:
             return "within their bounds"
         centre = "the prior mean" if self.problem.prior_mean.any() else "0"
-        return f"within a radius of {figure(self.settings['radius'])} of {centre}"
+        return f"within a radius of {brief(self.settings['radius'])} of {centre}"
 
     def _outcome(self, target: int) -> list[str]:
         plain = self.least_squares_risk
-        versus = f"has {figure(plain)}" if np.isfinite(plain) else "has no finite risk"
+        versus = f"has {brief(plain)}" if np.isfinite(plain) else "has no finite risk"
         found = [
             f"If the coefficients for '{self.problem.outputs[0]}' lie {self._region}, the expected "
-            f"squared error is at most {figure(self.worst_case_risk)}. Least squares {versus}."
+            f"squared error is at most {brief(self.worst_case_risk)}. Least squares {versus}."
         ]
         if np.isinf(plain):
             found.append(
@@ -112,7 +112,7 @@ class MinimaxFit(Regression):
             outside = (self.slopes < self.bounds[:, :1]) | (self.slopes > self.bounds[:, 1:])
             if labels := self.problem.features.labels(np.flatnonzero(outside)):
                 found.append(
-                    f"Outside their bounds: {names(labels)}. A linear estimator does not clip, "
+                    f"Outside their bounds: {listing(labels)}. A linear estimator does not clip, "
                     "and the data may be at odds with those bounds."
                 )
         return [*found, self._explained(target), *self._strongest(target)]
@@ -121,6 +121,6 @@ class MinimaxFit(Regression):
         kind = "worst-case" if self.bounds is None else "semidefinite bound on the worst-case"
         return (
             f"the linear estimator with the least {kind} quadratic risk for coefficients "
-            f"{self._region}, at σ² = {figure(self.sigma2)}. It was found as the Bayes rule for "
+            f"{self._region}, at σ² = {brief(self.sigma2)}. It was found as the Bayes rule for "
             f"the least favourable prior, to a relative duality gap of {self.gap:.0e}."
         )

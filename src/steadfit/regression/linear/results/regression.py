@@ -9,16 +9,15 @@ import numpy as np
 import pandas as pd
 
 from steadfit.base.display import SUMMARY_ROWS
-from steadfit.base.errors import counted
 from steadfit.base.matrix import dense, read, spans
 from steadfit.base.predictor import BLOCK_CELLS, LinearPredictor
 from steadfit.base.result import Result
+from steadfit.base.words import brief, counted, listing, percent
 from steadfit.regression.linear.algebra.design import column_squares
 from steadfit.regression.linear.problem import Problem
 from steadfit.regression.linear.results.collinearity import INTERCEPT, Collinearity
 from steadfit.regression.linear.results.comparison import Comparison
 from steadfit.regression.linear.results.tuning import CHOSEN_BY, Tuning
-from steadfit.regression.linear.results.words import figure, names, percent
 
 MOST_TARGETS_DESCRIBED = 3
 MOST_TERMS_LISTED = 50
@@ -201,7 +200,7 @@ class Regression(Result):
             sentences = self._describe(target)
             found += [" ".join(sentences)] if len(outputs) > 1 else sentences
         if len(outputs) > MOST_TARGETS_DESCRIBED:
-            found.append(f"The tables also hold {names(outputs[MOST_TARGETS_DESCRIBED:])}.")
+            found.append(f"The tables also hold {listing(outputs[MOST_TARGETS_DESCRIBED:])}.")
         found += self.collinearity.findings()
         return found + (self.comparison.findings() if self.comparison else [])
 
@@ -216,16 +215,18 @@ class Regression(Result):
         toward = "a given prior mean" if self.problem.prior_mean.any() else "0"
         free = self.settings.get("unpenalised") or []
         free = (
-            f" (but not that of {names([free] if isinstance(free, str) else free)})" if free else ""
+            f" (but not that of {listing([free] if isinstance(free, str) else free)})"
+            if free
+            else ""
         )
-        chosen = f"α = {figure(tuning.alpha[0])}" if self.problem.single else "α"
+        chosen = f"α = {brief(tuning.alpha[0])}" if self.problem.single else "α"
         rule = CHOSEN_BY[tuning.rule].replace("k-fold", f"{self.settings.get('folds')}-fold")
         return f"{scaling}, shrinking each slope{free} toward {toward} with {chosen}, {rule}"
 
     def methods(self) -> str:
         design, outputs = self.problem.design, self.problem.outputs
         parts = [
-            f"{names(outputs)} {'was' if len(outputs) == 1 else 'were'} regressed on "
+            f"{listing(outputs)} {'was' if len(outputs) == 1 else 'were'} regressed on "
             f"{counted(len(self.coef), 'predictor')} (n = {design.n:,.0f}) by {self._method()}"
         ]
         if design.covariance is not None:

@@ -8,11 +8,12 @@ import numpy as np
 import pandas as pd
 
 from steadfit.base.errors import InputError, check_choice, proportion
+from steadfit.base.words import brief
 from steadfit.regression.linear import checks
 from steadfit.regression.linear.algebra import averaging, leave_out, tuning, uncertainty
 from steadfit.regression.linear.results.regression import STANDARDISED, Regression
 from steadfit.regression.linear.results.tuning import CHOSEN_BY, Tuning
-from steadfit.regression.linear.results.words import figure
+from steadfit.stats.student import critical_value
 
 MOST_PATH_ROWS = 20
 
@@ -132,7 +133,7 @@ class RidgeFit(Regression):
     def _interval(self, centre: np.ndarray, scale: np.ndarray, level: Any) -> dict[str, Any]:
         level = proportion("level", self.confidence if level is None else level)
         df = self._noise(uncertainty.posterior_noise)[1]
-        margin = uncertainty.critical_value(level, df) * scale
+        margin = critical_value(level, df) * scale
         return {"lower": centre - margin, "upper": centre + margin}
 
     def credible_intervals(self, level: float | None = None) -> pd.DataFrame:
@@ -215,7 +216,7 @@ class RidgeFit(Regression):
     def _outcome(self, target: int) -> list[str]:
         name = self.problem.outputs[target]
         found = [
-            f"For '{name}', α = {figure(self.tuning.alpha[target])} "
+            f"For '{name}', α = {brief(self.tuning.alpha[target])} "
             f"({CHOSEN_BY[self.tuning.rule]}) shrinks {len(self.coef):,} "
             f"{'coefficient' if len(self.coef) == 1 else 'coefficients'} to the equivalent of "
             f"{self._df[target]:,.1f}.",

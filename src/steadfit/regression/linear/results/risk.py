@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 
 from steadfit.base.result import Result
+from steadfit.base.words import brief
 from steadfit.regression.linear.algebra import tuning
-from steadfit.regression.linear.results.words import figure
 
 METHOD = "Risk is the expected quadratic loss, computed exactly as variance plus squared bias."
 
@@ -34,8 +34,8 @@ class Risk(Result):
 
     def findings(self) -> list[str]:
         return [
-            f"The risk is {figure(self.total)}: a variance of {figure(self.variance)} and a "
-            f"squared bias of {figure(self.bias2)}."
+            f"The risk is {brief(self.total)}: a variance of {brief(self.variance)} and a "
+            f"squared bias of {brief(self.bias2)}."
         ]
 
     def methods(self) -> str:
@@ -56,7 +56,7 @@ class Oracle(Result):
         return {"risk": pd.DataFrame({"risk": [self.risk]})}
 
     def findings(self) -> list[str]:
-        return [f"At these coefficients no linear estimator has a risk below {figure(self.risk)}."]
+        return [f"At these coefficients no linear estimator has a risk below {brief(self.risk)}."]
 
     def methods(self) -> str:
         return METHOD
@@ -123,14 +123,14 @@ class RidgeRisk(Result):
     def findings(self) -> list[str]:
         plain, limit = self.least_squares_risk, self.break_even.min()
         found = [
-            f"α = {figure(self.alpha)} keeps the risk to {figure(self.total.max(axis=1).min())} "
+            f"α = {brief(self.alpha)} keeps the risk to {brief(self.total.max(axis=1).min())} "
             "or less in every case."
         ]
         if not np.isfinite(plain):
             return [*found, "Least squares has no unique answer here, and no finite risk."]
-        found.append(f"Least squares has a risk of {figure(plain)}.")
+        found.append(f"Least squares has a risk of {brief(plain)}.")
         if not np.isnan(limit):
-            found.append(f"Ridge beats it in every case for α up to {figure(limit)}.")
+            found.append(f"Ridge beats it in every case for α up to {brief(limit)}.")
         return found
 
     def methods(self) -> str:

@@ -4,8 +4,8 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from steadfit.base.words import brief, percent
 from steadfit.regression.linear.problem import Problem
-from steadfit.regression.linear.results.words import figure, percent
 
 CHOSEN_BY = {
     "loo": "chosen by leave-one-out cross-validation",
@@ -64,11 +64,11 @@ class Tuning:
         y, weights = problem.response[:, target], problem.design.precisions
         spread = np.average((y - np.average(y, weights=weights)) ** 2, weights=weights)
         error = max(self.score[target], 0)
-        text = f"Predictions for new rows miss by about {figure(error**0.5)} ({self.label})"
+        text = f"Predictions for new rows miss by about {brief(error**0.5)} ({self.label})"
         if error >= spread:
             return f"{text}, which is no better than predicting the mean."
         return (
-            f"{text}, against a standard deviation of {figure(spread**0.5)}: "
+            f"{text}, against a standard deviation of {brief(spread**0.5)}: "
             f"{percent(1 - error / spread)} of the variation is predicted."
         )
 

@@ -6,8 +6,7 @@ import numpy as np
 
 from steadfit.regression.linear.algebra.design import column_squares
 from steadfit.regression.linear.algebra.spectrum import Moments
-
-INVOLVED = 1e-7
+from steadfit.stats.dependence import combinations_of, independent_columns
 
 
 @dataclass(frozen=True)
@@ -20,37 +19,24 @@ class Dependency:
     constant: float
 
 
-def independent_columns(root: np.ndarray) -> np.ndarray:
+def spanning_columns(root: np.ndarray) -> np.ndarray:
     """As many independent columns as the root has rows, earlier ones preferred."""
     rank, p = root.shape
     if rank == p:
         return np.arange(p)
-    left = np.linalg.qr(unit_columns(root).T)[
-        0
-    ].T  # the same dependencies, and perfectly conditioned
-    chosen = []
-    for _ in range(rank):
-        lengths = column_squares(left)
-        column = int(np.argmax(lengths > 1e-8 * lengths.max()))
-        direction = left[:, column] / np.sqrt(lengths[column])
-        left -= direction[:, None] * (direction @ left)
-        chosen.append(column)
-    return np.sort(np.array(chosen, dtype=int))
+    conditioned = np.linalg.qr(unit_columns(root).T)[0].T  # the dependencies are the same
+    return independent_columns(conditioned, 1e-4 / np.sqrt(p))
 
 
 def exact_dependencies(root: np.ndarray, kept: np.ndarray, moments: Moments) -> list[Dependency]:
     """Each redundant column in terms of the independent ones, `kept`."""
-    lengths, unit = np.sqrt(moments.squares), unit_columns(root)
-    redundant = np.setdiff1d(np.arange(root.shape[1]), kept)
-    found = []
-    solved = np.linalg.solve(unit[:, kept], unit[:, redundant]).T
-    for column, standard in zip(redundant, solved, strict=True):
-        used = np.abs(standard) > INVOLVED
-        others = kept[used]
-        weights = standard[used] * lengths[column] / lengths[others]
+    lengths, found = np.sqrt(moments.squares), []
+    for column, standard in combinations_of(unit_columns(root), kept).items():
+        others = np.array(list(standard), int)
+        weights = np.array(list(standard.values())) * lengths[column] / lengths[others]
         parts = np.append(-weights * moments.x_mean[others], moments.x_mean[column])
         constant = parts.sum() if abs(parts.sum()) > 1e-9 * np.abs(parts).sum() else 0.0
-        found.append(Dependency(int(column), others, weights, float(constant)))
+        found.append(Dependency(column, others, weights, float(constant)))
     return found
 
 
