@@ -8,10 +8,10 @@ import pyarrow.csv
 
 import steadfit as sf
 from benchmarks.harness import Job, command
-from steadfit.cli.options import Reading
-from steadfit.cli.vitals import open_recordings
 from steadfit.examples import wearables
+from steadfit.io.options import ReadOptions
 from steadfit.sensors.signals import KNOWN
+from steadfit.workflows.recordings import open_recordings
 
 SUBJECT_READINGS = 50_000
 
@@ -35,7 +35,7 @@ def write(table, path, time_format=None):
 
 
 def from_file(path):
-    return sf.vitals(open_recordings([path], Reading())).indicators
+    return sf.vitals(open_recordings([path], ReadOptions(), lambda _: None)).indicators
 
 
 def by_pandas(table, time_format="ISO8601"):

@@ -74,8 +74,8 @@ def test_model_files_in_chinese(steadfit, files, encoding):
         ("sat1 ~ image1\nsat2 = image2", [], "line 2"),
         ("sat1 ~ imag1", [], "Did you mean 'image1'"),
         (None, [], "model.txt"),
-        (MODEL, ["--tau", "half"], "--tau takes numbers"),
-        (MODEL, ["--ridge", "big"], "--ridge takes a number or 'loo'"),
+        (MODEL, ["--tau", "half"], "--tau must be a number"),
+        (MODEL, ["--ridge", "big"], "--ridge must be 'loo' or a number"),
         (MODEL, ["--consistent"], "interactions"),
     ],
 )

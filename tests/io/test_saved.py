@@ -123,7 +123,7 @@ def test_the_study_s_zone_serves_utc_but_overrules_no_offset(tmp_path):
         loaded.predict(home.assign(time=home["time"].dt.tz_convert("UTC"))), expected
     )
     assert_frame_equal(loaded.predict(away, timezone="America/Chicago"), expected)
-    with pytest.raises(sf.InputError, match="--timezone"):
+    with pytest.raises(sf.InputError, match="`timezone"):
         loaded.predict(away)
 
 

@@ -126,9 +126,9 @@ def test_encodings(saved, encoding, words):
 def test_the_encoding_can_be_named(saved):
     path = saved("рост,вес\n1,2\n", encoding="cp1251")
     assert list(sf.read_table(path, encoding="cp1251")) == ["рост", "вес"]
-    with pytest.raises(sf.InputError, match="--encoding"):
+    with pytest.raises(sf.InputError, match="`encoding"):
         sf.read_table(path, encoding="utf-8")
-    with pytest.raises(sf.InputError, match="Unknown --encoding"):
+    with pytest.raises(sf.InputError, match="Unknown `encoding"):
         sf.read_table(path, encoding="klingon")
 
 
@@ -144,7 +144,7 @@ def test_a_late_byte_in_another_encoding_names_the_option(saved, monkeypatch):
     monkeypatch.setattr("steadfit.io.text.SAMPLE_BYTES", 100)
     text = "x,city\n" + "1,Paris\n" * 100 + "2,Köln\n"
     assert sf.read_table(saved(text))["city"].iloc[-1] == "Köln"
-    with pytest.raises(sf.InputError, match="--encoding"):
+    with pytest.raises(sf.InputError, match="`encoding"):
         sf.read_table(saved(text, encoding="cp1252"))
 
 
@@ -219,7 +219,7 @@ def test_the_header_row_can_be_named(saved):
     path = saved("a,b\n1,2\n\nx,y\n3,4\n")
     assert sf.read_table(path, header_row=4).to_dict("list") == {"x": [3], "y": [4]}
     assert list(sf.read_table(saved("a,b\nc,d\n"), header_row=0)["x0"]) == ["a", "c"]
-    with pytest.raises(sf.InputError, match="--header-row"):
+    with pytest.raises(sf.InputError, match="`header_row"):
         sf.read_table(path, header_row=40)
 
 
@@ -281,7 +281,7 @@ def test_floats_are_correctly_rounded(saved):
 )
 def test_an_ambiguous_mark_is_refused_until_named(saved, text, point, comma):
     path = saved(text)
-    with pytest.raises(sf.InputError, match=r"'1[.,]234'.*--decimal"):
+    with pytest.raises(sf.InputError, match=r"'1[.,]234'.*`decimal"):
         sf.read_table(path)
     assert sf.read_table(path, decimal=".")["x"][0] == point
     assert sf.read_table(path, decimal=",")["x"][0] == comma

@@ -87,7 +87,7 @@ def test_a_table_below_titles_and_beside_other_sheets(workbook):
 
 def test_rival_sheets_need_a_choice(workbook):
     path = workbook(First=ROWS * 1 + ROWS[1:] * 9, Second=ROWS)
-    with pytest.raises(sf.InputError, match=r"'First' and 'Second'.*--sheet"):
+    with pytest.raises(sf.InputError, match=r"'First' and 'Second'.*`sheet"):
         sf.read_table(path)
     for sheet in ("second", 2, "2"):
         assert_frame_equal(sf.read_table(path, sheet=sheet), TABLE)

@@ -27,7 +27,7 @@ def spoiled(value, column="sat2", rows=(3, 40, 41)):
 
 @pytest.mark.parametrize("code", [-99, 99, -9, 999, 9, -1, "-99"])
 def test_an_undeclared_code_stops_the_fit(code):
-    with pytest.raises(sf.InputError, match=f"'sat2' has {code} in 3 rows.*--missing {code} "):
+    with pytest.raises(sf.InputError, match=f"'sat2' has {code} in 3 rows.*missing_codes=.{code}."):
         sf.path_model(MODEL, spoiled(code))
     assert sf.path_model(MODEL, spoiled(code), check_codes=False).n_rows == 150
 
@@ -111,17 +111,17 @@ def test_collinear_predictors_are_named(tau):
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ({"tau": 50}, "tau must be a number between 0 and 1"),
-        ({"tau": []}, "tau takes"),
-        ({"tau": "0.5"}, "tau must be"),
-        ({"bootstrap": -1}, "bootstrap must be"),
-        ({"bootstrap": True}, "bootstrap must be"),
+        ({"tau": 50}, "`tau` must be a number between 0 and 1"),
+        ({"tau": []}, "`tau` takes"),
+        ({"tau": "0.5"}, "`tau` must be"),
+        ({"bootstrap": -1}, "`bootstrap` must be"),
+        ({"bootstrap": True}, "`bootstrap` must be"),
         ({"bootstrap": 10**9}, "to 100,000"),
-        ({"scheme": "centriod"}, "Unknown scheme"),
-        ({"scheme": "quantile"}, "Give tau too"),
-        ({"tau": 0.5, "ridge": 0.1}, "ridge is for least squares"),
-        ({"tau": 0.5, "smoothing": -1}, "smoothing must be"),
-        ({"confidence": 95}, "such as 0.95"),
+        ({"scheme": "centriod"}, "`scheme` must be 'path'"),
+        ({"scheme": "quantile"}, "Give `tau` too"),
+        ({"tau": 0.5, "ridge": 0.1}, "`ridge` is for least squares"),
+        ({"tau": 0.5, "smoothing": -1}, "`smoothing` must be"),
+        ({"confidence": 95}, "between 0.5 and 1"),
         ({"consistent": ["imge"]}, "Did you mean 'image'"),
         ({"group": "plans"}, "Did you mean 'plan'"),
         ({"folds": 500}, "only 60 rows"),

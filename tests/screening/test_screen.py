@@ -1,3 +1,5 @@
+from typing import get_args
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -8,7 +10,7 @@ from hypothesis import strategies as st
 import steadfit as sf
 from steadfit.examples import wide
 from steadfit.screening.normal_scores import NormalScores
-from steadfit.screening.problem import METHODS
+from steadfit.screening.options import Method
 
 
 def test_isis_equals_the_iteration_written_out():
@@ -115,7 +117,7 @@ def test_many_classes_and_a_class_of_one():
 def test_a_continuous_target_is_sliced_only_on_request():
     X = np.random.default_rng(3).normal(size=(100, 50))
     for y in (X[:, 7] ** 3, (50 + 20 * X[:, 7]).round()):
-        with pytest.raises(sf.InputError, match=r"continuous.*--slices"):
+        with pytest.raises(sf.InputError, match=r"continuous.*`slices"):
             sf.screen(X, y)
     found = sf.screen(X, X[:, 7] ** 3, slices=4)
     assert found.selected[0] == 7
@@ -140,8 +142,8 @@ def test_covariates_remove_a_confounded_batch_and_age(kind):
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ({"method": "ad"}, "Unknown method 'ad'"),
-        ({"keep": 0}, "keep must be"),
+        ({"method": "ad"}, "or 'ks-rerank', not 'ad'"),
+        ({"keep": 0}, "`keep` must be"),
         ({"fdr": 5}, "between 0 and 1"),
         ({"fdr": 0.1, "keep": 2}, "not both"),
         ({"y": np.zeros(20)}, "only one class"),
@@ -167,7 +169,7 @@ def test_tiny_problems_run():
     n=st.integers(6, 70),
     p=st.integers(1, 40),
     classes=st.integers(2, 4),
-    method=st.sampled_from(METHODS),
+    method=st.sampled_from(get_args(Method)),
     cells=st.sampled_from(["real", "tied", "missing", "genotypes", "sparse", "constant"]),
     adjust=st.booleans(),
 )

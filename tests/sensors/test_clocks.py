@@ -182,7 +182,7 @@ def test_daylight_saving_in_every_form(form, start):
     written = pd.concat([written, written]).sample(frac=1, random_state=0)
     assert by_us(written, timezone="America/New_York") == by_pandas(table)
     if needs_zone:
-        with pytest.raises(sf.InputError, match="--timezone"):
+        with pytest.raises(sf.InputError, match="`timezone"):
             sf.vitals(written)
     else:
         assert by_us(written) == by_pandas(table)
@@ -228,7 +228,7 @@ def test_date_order_is_asked_only_where_it_matters():
     assert by_us(local) == by_pandas(table)
     universal = table.assign(time=table["time"].dt.tz_convert("UTC").dt.strftime("%d/%m/%Y %H:%MZ"))
     assert by_us(universal, timezone="UTC-5") == by_pandas(table)
-    with pytest.raises(sf.InputError, match="--date-order"):
+    with pytest.raises(sf.InputError, match="`date_order"):
         sf.vitals(universal, timezone="America/New_York")
     assert by_us(universal, timezone="America/New_York", date_order="dmy") == by_pandas(table)
 

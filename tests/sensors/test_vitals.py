@@ -81,7 +81,7 @@ def test_unusual_names_are_given(long, same):
     odd = long.assign(signal=long["signal"].map(codes)).set_axis(["who", "at", "k", "x"], axis=1)
     signals = {code: name for name, code in codes.items()}
     same(sf.vitals(odd, subject="WHO", time="at", signal="k", value="x", signals=signals))
-    with pytest.raises(sf.InputError, match=r"--subject .*'who'"):
+    with pytest.raises(sf.InputError, match=r"`subject` .*'who'"):
         sf.vitals(odd)
 
 
@@ -89,12 +89,12 @@ def test_nothing_is_pooled_unasked(wide, long):
     numbered = wide.assign(subject=wide["subject"].str[1:].astype(int))
     numbered = numbered.rename(columns={"subject": "rat"})
     for readings in (numbered, {"monday": numbered, "tuesday": numbered}):
-        with pytest.raises(sf.InputError, match=r"--subject \(perhaps 'rat'"):
+        with pytest.raises(sf.InputError, match=r"`subject` \(perhaps 'rat'"):
             sf.vitals(readings)
     assert len(sf.vitals(numbered, one_subject=True).indicators) == 1
     unknown = long.assign(signal="x" + long["signal"].str[:2])
     assert len(sf.vitals({"hr": unknown}).signals) == 4
-    with pytest.raises(sf.InputError, match=r"perhaps 'analyte'\), give it as --signal"):
+    with pytest.raises(sf.InputError, match=r"perhaps 'analyte'\), give it as `signal"):
         sf.vitals(unknown.rename(columns={"signal": "analyte"}))
 
 
@@ -258,7 +258,7 @@ def test_starting_model(wide):
         ({"ranges": {"temperature": (95, 105)}}, "in °C"),
         ({"ranges": {"hart": (1, 2)}}, "'hart', which is no signal"),
         ({"min_readings": 0}, "min_readings"),
-        ({"min_readings": 10_000}, "--min-readings"),
+        ({"min_readings": 10_000}, "`min_readings"),
         ({"date_order": "ydm"}, "date_order"),
     ],
 )
@@ -272,7 +272,7 @@ def test_bad_readings(wide):
     spoiled.loc[7, "spo2"] = "<70"
     for readings, message in [
         ({"a": wide, "b": spoiled}, "In 'b': Column 'spo2', row 8: '<70' is not a number"),
-        (wide.drop(columns="time"), "--time"),
+        (wide.drop(columns="time"), "`time"),
         (wide[["subject", "time"]], "No column holds readings"),
         (wide.head(0), "no readings"),
         (wide.assign(**{"CD4 %": 1, "CD4 #": 2}), "would both be the signal 'cd4'"),

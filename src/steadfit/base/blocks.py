@@ -14,7 +14,7 @@ from typing import Any, TypeVar
 import numpy as np
 
 from steadfit.base import cluster
-from steadfit.base.errors import InputError
+from steadfit.base.checks import checked
 from steadfit.base.matrix import ALL, Matrix, in_memory, portable, read, spans
 
 T = TypeVar("T")
@@ -36,9 +36,8 @@ class Pool:
     progress: Progress | None = None
 
     def __post_init__(self) -> None:
-        whole = isinstance(self.n_jobs, int | np.integer)
-        if self.n_jobs is not None and not (whole and (self.n_jobs > 0 or self.n_jobs == -1)):
-            raise InputError(f"n_jobs must be 1 or more, or None for all cores: {self.n_jobs!r}.")
+        if self.n_jobs not in (None, -1):
+            checked("n_jobs", self.n_jobs, int, least=1)
 
     @property
     def threads(self) -> int:

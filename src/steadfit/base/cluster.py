@@ -40,7 +40,7 @@ def connect(address: str, timeout: float = CONNECT_SECONDS) -> Iterator[Any]:
     except (OSError, ValueError) as error:
         raise InputError(
             f"No Dask scheduler answered at '{address}'. Check the address and that the scheduler "
-            "is running, or leave --scheduler out to run on this machine."
+            "is running, or leave `scheduler` out to run on this machine."
         ) from error
     with client:
         yield client
@@ -49,7 +49,7 @@ def connect(address: str, timeout: float = CONNECT_SECONDS) -> Iterator[Any]:
 def run(client: Any, function: Callable, blocks: Sequence) -> Generator[Any, None, None]:
     """Yield function(block) in order, from tasks of several blocks that last TASK_SECONDS or so."""
     if not hasattr(client, "scheduler_info"):
-        raise InputError(f"client must be a dask.distributed.Client, not {client!r}.")
+        raise InputError(f"`client` must be a dask.distributed.Client, not {client!r}.")
     import dask
 
     try:

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from steadfit.base.errors import InputError
+from steadfit.base.errors import InputError, column_error
 from steadfit.base.missing import MISSING_TEXT
 from steadfit.base.names import fold_label
 from steadfit.base.numerals import parse_cells
@@ -70,9 +70,10 @@ def as_numbers(column: pd.Series) -> np.ndarray:
     values, is_text = parse_numbers(column)
     if is_text.any():
         row = int(is_text.argmax())
-        raise InputError(
-            f"Column '{column.name}', {row_label(column.index, row)}: '{column.iloc[row]}' is not "
-            "a number. Correct the cell, or leave it empty if the value is missing."
+        raise column_error(
+            column.name,
+            f", {row_label(column.index, row)}: '{column.iloc[row]}' is not "
+            "a number. Correct the cell, or leave it empty if the value is missing.",
         )
     return values
 

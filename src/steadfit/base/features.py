@@ -15,7 +15,7 @@ from steadfit.base.columns import (
     parse_numbers,
     row_label,
 )
-from steadfit.base.errors import InputError
+from steadfit.base.errors import InputError, column_error
 from steadfit.base.matrix import Matrix, is_sparse, take_columns
 from steadfit.base.names import find_columns, fold_label, looks_like_id
 from steadfit.base.words import listing
@@ -186,8 +186,8 @@ def _from_table(table: pd.DataFrame) -> Features:
             rows = pd.Index(column) if rows is table.index else rows
             notes.append(f"Column '{name}' identifies the rows, and is not a feature.")
         elif column.dtype.kind in "mM":
-            raise InputError(
-                f"Column '{name}' holds dates or times. Turn it into a number, or leave it out."
+            raise column_error(
+                name, " holds dates or times. Turn it into a number, or leave it out."
             )
         elif is_categorical(column):
             levels = categories[name] = _levels(column)
@@ -223,9 +223,10 @@ def _is_identifier(column: pd.Series) -> bool:
 def _levels(column: pd.Series) -> tuple[str, ...]:
     levels = tuple(map(str, as_labels(column)[1])) or ("",)
     if len(levels) > min(MOST_CATEGORIES, max(10, len(column) // 2)):
-        raise InputError(
-            f"Column '{column.name}' holds {len(levels):,} different texts ({listing(levels, 3)}), "
-            "too many for categories. Leave it out, or correct it if it should hold numbers."
+        raise column_error(
+            column.name,
+            f" holds {len(levels):,} different texts ({listing(levels, 3)}), "
+            "too many for categories. Leave it out, or correct it if it should hold numbers.",
         )
     return levels
 
@@ -241,9 +242,10 @@ def _indicators(column: pd.Series, name: str, levels: tuple[str, ...]) -> dict[s
     missing = is_missing(column)
     if (unknown := (codes < 0) & ~missing).any():
         row = int(unknown.argmax())
-        raise InputError(
-            f"Column '{name}', {row_label(column.index, row)}: the model has not seen the category "
-            f"'{column.iloc[row]}'. It knows {listing(levels)}."
+        raise column_error(
+            name,
+            f", {row_label(column.index, row)}: the model has not seen the category "
+            f"'{column.iloc[row]}'. It knows {listing(levels)}.",
         )
     return {
         indicator: np.where(missing, np.nan, codes == code)

@@ -41,10 +41,14 @@ def find_columns(
             folded = folded or _positions(map(fold, columns))
             places = folded.get(fold(name))
         if places is None:
-            raise InputError(f"The data has no {role} '{name}'. {suggestion(name, columns)}")
+            raise InputError(
+                f"The data has no {role} '{name}'. {suggestion(name, columns)}", column=name
+            )
         if len(places) > 1:
             twins = listing([columns[place] for place in places])
-            raise InputError(f"The {role} '{name}' could be any of {twins}. Rename all but one.")
+            raise InputError(
+                f"The {role} '{name}' could be any of {twins}. Rename all but one.", column=name
+            )
         found.append(places[0])
     return found
 

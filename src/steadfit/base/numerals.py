@@ -89,7 +89,8 @@ def find_decimal(cells: pa.Array, separator: str, file: str) -> str | None:
         example = cells[int(doubtful.argmax())].as_py()
         raise InputError(
             f"'{file}' holds numbers such as '{example}', whose mark could be a decimal mark or "
-            "could group thousands. Name the decimal mark with --decimal . or --decimal ,"
+            "could group thousands. Name the decimal mark with `decimal='.'` or `decimal=','`",
+            choices=".,",
         )
     return "," if commas else None
 

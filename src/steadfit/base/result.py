@@ -25,8 +25,13 @@ class Result(ABC):
     per_row: ClassVar[tuple[str, ...]] = ()
     """The tables about single rows or subjects, which a saved model leaves out."""
 
+    options: Any = None
     settings: dict[str, Any] = field(default_factory=dict)
     notes: tuple[str, ...] = ()
+
+    def __post_init__(self) -> None:
+        if self.options is not None and not self.settings:
+            self.settings.update(self.options.settings())
 
     @abstractmethod
     def tables(self) -> dict[str, pd.DataFrame]:

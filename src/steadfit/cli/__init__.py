@@ -1,1 +1,1 @@
-"""The steadfit command: one module a command."""
+"""The steadfit command: it parses, calls a workflow and prints."""

@@ -1,18 +1,71 @@
-"""The command's entry point. Command modules import the library inside their functions."""
+"""The command's entry point. Each analysis is a workflow, whose options become its flags."""
 
-import importlib
+import inspect
 import io
 import sys
 import warnings
-from typing import Annotated
+from collections.abc import Callable
+from dataclasses import replace
+from pathlib import Path
+from typing import Annotated, Any
 
 import typer
 
+from steadfit import workflows
 from steadfit.base.errors import InputError
+from steadfit.base.options import Option
 from steadfit.base.version import VERSION
-from steadfit.cli.run import say
+from steadfit.cli.flags import flags, parameter, values, with_flags
+from steadfit.cli.printing import progress_bar, say, show
+from steadfit.io.options import ReadOptions
+from steadfit.workflows.workflow import Workflow, to_stderr
 
-COMMANDS = ("demo", "screen", "ridge", "paths", "vitals", "predict")
+COMMANDS: dict[str, tuple[type[Workflow], tuple[str, ...]]] = {
+    "screen": (workflows.Screen, ("data",)),
+    "ridge": (workflows.Regress, ("data",)),
+    "paths": (workflows.Paths, ("data",)),
+    "vitals": (workflows.Vitals, ("data",)),
+    "predict": (workflows.Predict, ("model", "data")),
+}
+"""Each command's workflow, and those of its fields that are typed without a flag."""
+_JSON = Option("json", bool, False, "Print the tables as JSON.", "Output", None, {})
+
+
+def _command(kind: type[Workflow], positional: tuple[str, ...]) -> Callable[..., None]:
+    def command(**typed: Any) -> None:
+        workflow = kind(
+            **values(kind.declared, typed),
+            options=values(kind.offered, typed),
+            reading=ReadOptions(**values(ReadOptions.declared, typed)),
+        )
+        with progress_bar() as progress:
+            result = workflow.result(say, progress)
+        result = replace(result, notes=tuple(map(with_flags, result.notes)))
+        try:
+            done = workflow.write(result)
+        finally:
+            show(result, bool(typed["json"]))
+        for message in done:
+            to_stderr(message)
+
+    every = [*kind.declared.values(), *kind.offered.values(), *ReadOptions.declared.values(), _JSON]
+    every.sort(key=lambda each: each.group in ("Reading", "Output", "Computing"))
+    parameters = [parameter(each, positional=each.name in positional) for each in every]
+    command.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+    command.__annotations__ = {each.name: each.annotation for each in parameters}
+    return command
+
+
+def _demo(
+    output: Annotated[
+        Path, typer.Option(*flags("output"), help="The folder for the reports.")
+    ] = Path("steadfit-demo"),
+) -> None:
+    """Run every method on simulated data, and write a report of each."""
+    say("All the data in this demo is simulated.")
+    for story, result, report in workflows.demo(output):
+        print(f"\n{story}\n- {result.findings()[0]}\n- Report: {report}", flush=True)
+    print(f"\nThe reports are in {output.resolve()}. Open them in a browser.")
 
 
 def _show_version(wanted: bool) -> None:
@@ -36,8 +89,10 @@ def main(arguments: list[str] | None = None) -> None:
         sys.stdout.reconfigure(errors="backslashreplace")
     app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
     app.callback()(_about)
-    for name in [name for name in COMMANDS if arguments[:1] == [name]] or COMMANDS:
-        app.command(name)(importlib.import_module(f"steadfit.cli.{name}").command)
+    app.command("demo")(_demo)
+    for name, (kind, positional) in COMMANDS.items():
+        command = _command(kind, positional) if name in arguments else lambda: None  # is quicker
+        app.command(name, help=kind.__doc__)(command)
     try:
         with warnings.catch_warnings():
             warnings.showwarning = lambda message, *_, **__: say(f"Note: {message}")

@@ -1,62 +1,24 @@
 """PLS path models for scikit-learn."""
 
-from collections.abc import Sequence
 from typing import Any, Self
 
 import numpy as np
-from sklearn.base import BaseEstimator, TransformerMixin
+from sklearn.base import TransformerMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_array, check_is_fitted, validate_data
 
+from steadfit.estimators.adapter import Adapter
 from steadfit.pathmodel.api import path_model
 from steadfit.pathmodel.data import as_table
+from steadfit.pathmodel.options import PathOptions
 
 
-class PathModel(TransformerMixin, BaseEstimator):
+class PathModel(TransformerMixin, Adapter, options=PathOptions, own={"model": "", "n_jobs": None}):
     """Turns indicators into construct scores. The options are those of `path_model`.
 
     The model names a DataFrame's columns, or an array's as x0, x1, … Fitting sets `result_`, which
     has the paths and every table.
     """
-
-    def __init__(
-        self,
-        model: str = "",
-        *,
-        tau: float | Sequence[float] | None = None,
-        bootstrap: int = 0,
-        scheme: str | None = None,
-        smoothing: float | str = "auto",
-        robust: bool | str = "auto",
-        ratings: Sequence[str] | bool | str = "auto",
-        higher_order: str = "auto",
-        consistent: Sequence[str] | bool = False,
-        ridge: float | str | None = None,
-        missing: str = "mean",
-        missing_codes: Any = (),
-        check_codes: bool = True,
-        prune: float | None = None,
-        tol: float | None = None,
-        seed: int = 0,
-        n_jobs: int | None = None,
-    ) -> None:
-        self.model = model
-        self.tau = tau
-        self.bootstrap = bootstrap
-        self.scheme = scheme
-        self.smoothing = smoothing
-        self.robust = robust
-        self.ratings = ratings
-        self.higher_order = higher_order
-        self.consistent = consistent
-        self.ridge = ridge
-        self.missing = missing
-        self.missing_codes = missing_codes
-        self.check_codes = check_codes
-        self.prune = prune
-        self.tol = tol
-        self.seed = seed
-        self.n_jobs = n_jobs
 
     def fit(self, X: Any, y: Any = None) -> Self:
         if not hasattr(X, "iloc"):

@@ -4,20 +4,23 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.base import ClassifierMixin
 from sklearn.feature_selection import SelectorMixin
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from steadfit.base.blocks import Pool
+from steadfit.estimators.adapter import Adapter
 from steadfit.screening.api import screen
 from steadfit.screening.classifier.tuning import tune
+from steadfit.screening.options import ScreenOptions, SelectionOptions
 from steadfit.screening.problem import make_problem
 
 _ACCEPTED: dict[str, Any] = {"accept_sparse": ("csc", "csr"), "ensure_all_finite": False}
+_OWN = {"method": "ad-rerank", "n_jobs": None}
 
 
-class _Screens(BaseEstimator):
+class _Screens(Adapter):
     def _validate_training(self, X: Any, y: Any) -> tuple[Any, np.ndarray]:
         return validate_data(self, X, y, ensure_min_samples=2, **_ACCEPTED)
 
@@ -27,23 +30,8 @@ class _Screens(BaseEstimator):
         return tags
 
 
-class Screener(SelectorMixin, _Screens):
+class Screener(SelectorMixin, _Screens, options=ScreenOptions, own=_OWN):
     """Keep the columns that `steadfit.screen` selects. Fits `selected_` and `scores_`."""
-
-    def __init__(
-        self,
-        method: str = "ad-rerank",
-        *,
-        keep: int | None = None,
-        ties: str = "symmetric",
-        fdr: float | None = None,
-        slices: int | None = None,
-        step: int = 5,
-        seed: int = 0,
-        n_jobs: int | None = None,
-    ) -> None:
-        self.method, self.keep, self.ties, self.fdr = method, keep, ties, fdr
-        self.slices, self.step, self.seed, self.n_jobs = slices, step, seed, n_jobs
 
     def fit(self, X: Any, y: Any) -> Self:
         found = screen(*self._validate_training(X, y), **self.get_params())
@@ -55,32 +43,20 @@ class Screener(SelectorMixin, _Screens):
         return np.isin(np.arange(self.n_features_in_), self.selected_)
 
 
-class ScreenedClassifier(ClassifierMixin, _Screens):
+class ScreenedClassifier(
+    ClassifierMixin, _Screens, options=SelectionOptions, without=["slices"], own=_OWN
+):
     """The classifier of `steadfit.classify`, without its outer cross-validation.
 
     Fits `classes_`, `selected_`, `shrinkage_` and `predictor_`.
     """
 
-    def __init__(
-        self,
-        method: str = "ad-rerank",
-        *,
-        keep: int | None = None,
-        ties: str = "symmetric",
-        step: int = 5,
-        seed: int = 0,
-        n_jobs: int | None = None,
-    ) -> None:
-        self.method, self.keep, self.ties = method, keep, ties
-        self.step, self.seed, self.n_jobs = step, seed, n_jobs
-
     def fit(self, X: Any, y: Any) -> Self:
         X, y = self._validate_training(X, y)
         check_classification_targets(y)
         self.classes_, codes = np.unique(y, return_inverse=True)
-        options = self.get_params()
-        pool = Pool(options.pop("n_jobs"))
-        problem = make_problem(X, pd.Categorical(codes), slices=None, covariates=None, **options)
+        problem = make_problem(X, pd.Categorical(codes), SelectionOptions.among(vars(self)))
+        pool = Pool(self.n_jobs)
         self.predictor_, self.selected_, self.shrinkage_ = tune(problem, problem.labelled, pool)
         return self
 

@@ -6,7 +6,7 @@ from statistics import NormalDist
 import numpy as np
 import pandas as pd
 
-from steadfit.base.errors import check_choice
+from steadfit.base.checks import check_choice
 from steadfit.base.seeds import stream
 
 SECOND_ORDER_MODEL = """\

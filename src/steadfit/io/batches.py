@@ -27,7 +27,7 @@ BATCH_CHARACTERS = 1 << 22
 
 def preview(path: PathLike, **reading: Any) -> pd.DataFrame:
     """The first rows, under the names that `read_batches` knows. Row names are a column."""
-    source = Source(local_path(path), **reading)
+    source = Source(path=local_path(path), **reading)
     with explaining(source.path):
         table = _open(source)
         if isinstance(table, TextTable):
@@ -54,7 +54,7 @@ def read_batches(
     is refused by row. `text_columns` are text whatever they hold, unless they are stored as times.
     Other keywords are those of `read_table`.
     """
-    source = Source(local_path(path), **reading)
+    source = Source(path=local_path(path), **reading)
     with explaining(source.path):
         table = _open(source)
         names = _names(table)
@@ -149,7 +149,8 @@ def _from_text(table: TextTable, chosen: list[int], texts: set[int]) -> Iterator
             j, row, text = fault
             raise InputError(
                 f"'{table.source.path.name}', column '{table.names[j]}', row {rows + row + 1}: "
-                f"'{text}' is not a number. Correct the cell, or name it with --missing."
+                f"'{text}' is not a number. Correct the cell, or name it with `missing`.",
+                column=table.names[j],
             )
         rows += len(arrays[0])
         yield arrays

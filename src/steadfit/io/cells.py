@@ -49,7 +49,8 @@ def records(lines: Sequence[str], separator: str, file: str, first: int = 0) -> 
     except csv.Error as error:
         raise InputError(
             f"'{file}', line {first + start + 1:,}: a quotation mark is not closed, or a cell is "
-            f"past the limit of {csv.field_size_limit():,} characters. Correct the line."
+            f"past the limit of {csv.field_size_limit():,} characters. Correct the line.",
+            line=first + start + 1,
         ) from error
 
 
@@ -165,7 +166,8 @@ class Splitter:
         return InputError(
             f"'{self.file}', line {record.start + 1:,} has {counted(len(record.cells), 'field')}, "
             f"but the table has {counted(self.width, 'column')}{unnamed}. Correct the line, or "
-            "give --header-row if the column names are on another line."
+            "give `header_row` if the column names are on another line.",
+            line=record.start + 1,
         )
 
 

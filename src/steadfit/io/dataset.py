@@ -14,10 +14,12 @@ from steadfit.base.features import Features, as_features
 from steadfit.base.files import PathLike
 from steadfit.base.matrix import in_memory
 from steadfit.base.names import find_column, fold, looks_like_id
+from steadfit.base.options import documented
 from steadfit.base.words import listing, suggestion
 from steadfit.io.formats import read_grid
 from steadfit.io.grid import Grid
-from steadfit.io.labels import joined
+from steadfit.io.labels import with_labels
+from steadfit.io.options import ReadOptions
 from steadfit.io.source import Source, local_path
 from steadfit.io.transposing import column_naming, sample_columns, turned
 
@@ -35,6 +37,7 @@ class Dataset:
     notes: tuple[str, ...]
 
 
+@documented(ReadOptions)
 def read_dataset(
     path: PathLike,
     *,
@@ -43,24 +46,29 @@ def read_dataset(
     beside: Names = (),
     drop: Names = (),
     expect: Sequence[str] = (),
-    **reading: Any,
+    encoding: str | None = None,
+    decimal: str | None = None,
+    sheet: str | int | None = None,
+    header_row: int | None = None,
+    missing: Any = None,
 ) -> Dataset:
     """Read a file in any format, with samples in rows or in columns.
 
     `target` and `beside` (weights or covariates, say) are looked for in the `labels` file, in the
     data's own sample annotations and among its columns. Neither they nor `drop` are features.
     `expect` names some features, which shows the way the table runs when there is no target.
-    Other keywords are those of `read_table`. .npy, zarr, PLINK and .h5ad stay on disk.
+    .npy, zarr, PLINK and .h5ad stay on disk.
     """
+    reading = vars(ReadOptions.among(locals()))
     targets, sides, dropped = _as_list(target), _as_list(beside), _as_list(drop)
     wanted = (*targets, *sides)
-    source = Source(local_path(path), wanted=() if labels else wanted, **reading)
+    source = Source(path=local_path(path), wanted=() if labels else wanted, **reading)
     grid = read_grid(source)
     if labels is None:
         oriented = _oriented(grid, targets or list(expect))
     else:
-        sheet = Source(local_path(labels), source.encoding, missing=source.missing, wanted=wanted)
-        oriented = joined(grid, _read_sheet(sheet, targets), wanted, dropped)
+        other = Source(path=local_path(labels), encoding=encoding, missing=missing, wanted=wanted)
+        oriented = with_labels(grid, _read_sheet(other, targets), wanted, dropped)
     before = set(map(fold, grid.names or ())) if dropped and in_memory(grid.numbers) else set()
     grid = oriented.with_distinct_names()
     picked, used = zip(*(_pick(grid, name) for name in wanted), strict=True) if wanted else ((), ())
@@ -142,11 +150,11 @@ def _place(grid: Grid, name: str) -> int:
         advice = f"Its samples are described by {listing(known, 20)}."
         advice += f" {suggestion(name, known)}" if len(known) > 20 else ""
     elif grid.names is None:
-        advice = f"Give x0 to x{width - 1}, -1 for the last, or a label sheet with --labels."
+        advice = f"Give x0 to x{width - 1}, -1 for the last, or a label sheet with `labels`."
     else:
         advice = suggestion(name, grid.names)
         if rows > 5 * width and (grid.rows is not None or 0 in grid.others):
-            advice += " If the samples are in columns, give their labels with --labels."
+            advice += " If the samples are in columns, give their labels with `labels`."
     raise InputError(f"The data has no column '{name}'. {advice} {grid.notes()[0]}")
 
 

@@ -60,7 +60,7 @@ class TextTable:
         if sum(line[:1000].count("\0") for line in lines[:10]) > 10:
             raise InputError(
                 f"'{file}' is not a text file, nor in a format that steadfit reads. Save it as "
-                "CSV. If it is UTF-16 without a byte-order mark, give --encoding utf-16-le."
+                "CSV. If it is UTF-16 without a byte-order mark, give `encoding='utf-16-le'`."
             )
         header_row = source.header_row
         marker = next((i for i, line in enumerate(lines) if line.startswith(GEO_MARKER)), None)
@@ -86,7 +86,7 @@ class TextTable:
         filled = (~sample.missing()).sum(axis=0)
         self.numeric = 2 * texts <= filled
         self.unseen = filled == 0
-        self.decimal = self.source.decimal
+        self.decimal: str | None = self.source.decimal
         # Only empty text may be left off a line's end: elsewhere a lost cell would shift numbers.
         measured = np.flatnonzero(self.numeric & ~self.unseen)
         least = int(measured[-1]) + 1 if len(measured) else 1
@@ -182,7 +182,7 @@ class TextTable:
         if len(marks) > 1:
             raise InputError(
                 f"'{self.source.path.name}' has decimal points in some rows and decimal commas in "
-                "others. Make them alike, or name the right one with --decimal."
+                "others. Make them alike, or name the right one with `decimal`."
             )
         self.decimal = marks.pop() if marks else None
         return rows, texts, surprises
@@ -213,7 +213,7 @@ class TextTable:
 def open_delimited(source: Source) -> TextTable:
     encoding = find_encoding(source)
     opener = functools.partial(open_text, source.path, encoding)
-    doubt = "" if source.encoding or encoding == "UTF-16" else ", or else give --encoding"
+    doubt = "" if source.encoding or encoding == "UTF-16" else ", or else give `encoding`"
     return TextTable(source, opener, [] if encoding == "UTF-8" else [f"{encoding} text{doubt}"])
 
 

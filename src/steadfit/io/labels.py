@@ -37,7 +37,7 @@ def _keys(values: Iterable) -> list[str | None]:
     ]
 
 
-def joined(grid: Grid, sheet: Grid, wanted: Sequence[str], drop: Sequence[str]) -> Grid:
+def with_labels(grid: Grid, sheet: Grid, wanted: Sequence[str], drop: Sequence[str]) -> Grid:
     """The grid with a sample in each row, and the sheet's columns among its annotations."""
     if grid.names is None:
         return _by_position(grid, sheet)

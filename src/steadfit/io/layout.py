@@ -49,7 +49,7 @@ def find_layout(
     rows = [_Row(each) for each in records(lines[skipped:], separator, file, skipped)]
     rows = [row for row in rows if row.extent]
     if not rows:
-        where = f" from line {header_row} on. Check --header-row" if header_row else ""
+        where = f" from line {header_row} on. Check `header_row`" if header_row else ""
         raise InputError(f"'{file}' is empty{where}.")
     body = _Body(rows)
     if header_row is None:

@@ -61,7 +61,7 @@ def _companion(source: Source, suffix: str) -> Source:
     path = source.path.with_suffix(suffix.upper() if source.path.suffix.isupper() else suffix)
     if not path.is_file():
         raise InputError(f"'{source.path.name}' needs '{path.name}' in the same folder.")
-    return Source(path, source.encoding, header_row=0)
+    return Source(path=path, encoding=source.encoding, header_row=0)
 
 
 def _six_columns(source: Source, pick: Callable[[Cells], object]) -> list:

@@ -1,45 +1,22 @@
 """A file to read, with the user's options for reading it."""
 
-import codecs
 import contextlib
 import os
 from collections.abc import Iterator
-from dataclasses import dataclass
 from functools import cached_property
-from numbers import Integral
 from pathlib import Path
-from typing import Any
 
-from steadfit.base.errors import InputError, check_choice
+from steadfit.base.errors import InputError
 from steadfit.base.files import PathLike
 from steadfit.base.missing import MISSING_TEXT, Codes, missing_codes
+from steadfit.io.options import ReadOptions
 
 
-@dataclass(frozen=True)
-class Source:
+class Source(ReadOptions):
     """`wanted` names the columns that the caller will ask for, which helps to choose a sheet."""
 
     path: Path
-    encoding: str | None = None
-    decimal: str | None = None
-    sheet: str | int | None = None
-    header_row: int | None = None
-    missing: Any = None
     wanted: tuple[str, ...] = ()
-
-    def __post_init__(self) -> None:
-        if self.decimal is not None:
-            check_choice("decimal mark", self.decimal, (".", ","))
-        row = self.header_row
-        if row is not None and not (isinstance(row, Integral) and row >= 0):
-            raise InputError(f"--header-row counts lines from 1, or is 0 for no header: {row!r}.")
-        if self.encoding is not None:
-            try:
-                "".encode(codecs.lookup(self.encoding).name)
-            except LookupError:
-                raise InputError(
-                    f"Unknown --encoding '{self.encoding}'. Try utf-8, utf-16, gbk, big5 or cp1252."
-                ) from None
 
     @cached_property
     def codes(self) -> Codes:
@@ -75,7 +52,7 @@ def reading(path: Path, kind: str | None = None) -> Iterator[None]:
     except UnicodeError as error:
         raise InputError(
             f"'{path.name}' is not all in one text encoding ({error}). Name its encoding with "
-            "--encoding, such as utf-8, gbk, big5 or cp1252."
+            "`encoding`, such as utf-8, gbk, big5 or cp1252."
         ) from error
     except Exception as error:
         if isinstance(error, OSError) and error.strerror:

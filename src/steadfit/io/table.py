@@ -8,11 +8,14 @@ import pandas as pd
 from steadfit.base.columns import row_label
 from steadfit.base.files import PathLike
 from steadfit.base.numerals import as_mask
+from steadfit.base.options import documented
 from steadfit.io.formats import read_grid
 from steadfit.io.grid import Grid
+from steadfit.io.options import ReadOptions
 from steadfit.io.source import Source, local_path, reading
 
 
+@documented(ReadOptions)
 def read_table(
     path: PathLike,
     *,
@@ -24,11 +27,10 @@ def read_table(
 ) -> pd.DataFrame:
     """Read text, Excel, SPSS, Stata, Parquet or an array. Row names become the index.
 
-    Every option is worked out from the file if not given. `sheet` is a name, or a number from 1.
-    `header_row` counts lines from 1, and is 0 for no header. `missing` is a code, or several, that
-    means missing. `table.attrs["notes"]` says what was read and what was decided.
+    Every option is worked out from the file if not given. `table.attrs["notes"]` says what was
+    read and what was decided.
     """
-    source = Source(local_path(path), encoding, decimal, sheet, header_row, missing)
+    source = Source(path=local_path(path), **vars(ReadOptions.among(locals())))
     grid = read_grid(source).with_distinct_names()
     with reading(source.path):
         table = grid.frame()

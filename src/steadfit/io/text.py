@@ -32,7 +32,7 @@ _UNPACKERS = {b"\x1f\x8b": "gzip", b"BZh91AY": "bz2", b"\xfd7zXZ": "lzma"}
 
 def read_text(path: PathLike, encoding: str | None = None) -> str:
     """A small text file, such as a model."""
-    source = Source(local_path(path), encoding)
+    source = Source(path=local_path(path), encoding=encoding)
     with open_text(source.path, find_encoding(source)) as stream:
         text = stream.read(limits.MOST_SMALL_TEXT_BYTES + 1)
     limits.check_limit(
@@ -57,7 +57,7 @@ def find_encoding(source: Source) -> str:
     if found is None:
         raise InputError(
             f"'{source.path.name}' is not a text file in UTF-8, UTF-16, GBK, Big5 or Windows-1252. "
-            "Save it as CSV, or name its encoding with --encoding."
+            "Save it as CSV, or name its encoding with `encoding`."
         )
     return ENCODINGS[found]
 

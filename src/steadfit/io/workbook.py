@@ -102,7 +102,8 @@ def _choose_sheet(book: CalamineWorkbook, source: Source) -> tuple[str, Rows]:
     if len(sheets) > 1:
         raise InputError(
             f"'{source.path.name}' has tables on the sheets {listing(list(sheets), 10)}. Choose "
-            "one with --sheet."
+            "one with `sheet`.",
+            choices=sheets,
         )
     return sheets.popitem()
 
@@ -111,7 +112,9 @@ def _named_sheet(names: list[str], wanted: str) -> str:
     by_number = {str(place): name for place, name in enumerate(names, start=1)}
     name = (by_number | {fold(name): name for name in names}).get(fold(wanted))
     if name is None:
-        raise InputError(f"The workbook has no sheet '{wanted}'. {suggestion(wanted, names)}")
+        raise InputError(
+            f"The workbook has no sheet '{wanted}'. {suggestion(wanted, names)}", choices=names
+        )
     return name
 
 

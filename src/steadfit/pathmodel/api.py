@@ -3,7 +3,7 @@
 import re
 import warnings
 from collections.abc import Iterator, Sequence
-from dataclasses import fields, replace
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -13,6 +13,7 @@ from steadfit.base.blocks import Pool, Progress
 from steadfit.base.columns import as_labels
 from steadfit.base.errors import ConvergenceWarning, InputError
 from steadfit.base.names import find_column, find_columns
+from steadfit.base.options import documented
 from steadfit.base.seeds import stream
 from steadfit.base.words import counted, listing
 from steadfit.pathmodel import engine, groups, resampling, validation
@@ -29,13 +30,14 @@ from steadfit.pathmodel.data import (
 from steadfit.pathmodel.design import lay_out
 from steadfit.pathmodel.fitting import Fit, Fitter, LeastSquaresFitter, QuantileFitter
 from steadfit.pathmodel.model.reading import Model, read_model
-from steadfit.pathmodel.options import Options, check_options
+from steadfit.pathmodel.options import PathOptions
 from steadfit.pathmodel.penalties import penalised
 from steadfit.pathmodel.result import PathResult
 
 FEWEST_AFTER_PRUNING = 2
 
 
+@documented(PathOptions)
 def path_model(
     model: str,
     data: Any,
@@ -68,29 +70,8 @@ def path_model(
     client: Any = None,
     progress: Progress | None = None,
 ) -> PathResult:
-    """Fit a PLS path model, written in lavaan's syntax, to the columns of `data`.
-
-    tau: None for least squares, or one or more quantile levels.
-    bootstrap: the number of resamples. Without any, there are no intervals or tests of paths.
-    scheme: "path" (the default for least squares), "centroid" (with tau), "factorial", "quantile".
-    smoothing: the check loss's bandwidth in SDs, or 0 for exact quantile regression.
-    robust: give no weight to rows with extreme values; "auto" does so with tau.
-    ratings: with tau, the indicators that are rating scales; "auto" finds them, False takes none.
-    median_outer: with tau, fix the regressions that give the weights at the median.
-    higher_order: "repeated" indicators, or "two-stage", which "auto" takes wherever it can.
-    consistent: consistent PLS, for all '=~' constructs or for those named.
-    ridge: a penalty on mode B blocks and structural equations, or "loo" to choose one for each.
-    missing: "mean" replacement or "listwise" deletion. `missing_codes` mean missing, like -99; a
-        usual code that is not among them is refused unless `check_codes` is False.
-    interval: "percentile" or "bca", at the level `confidence`.
-    prune: remove mode A indicators whose absolute loading is below this, weakest first.
-    group: a column whose groups are compared in scores, paths and measurement.
-    permutations: how many, for groups and for tests of second-order paths.
-    folds: cross-validate predictions (PLSpredict, CVPAT), `repeats` times, from the "earliest" or
-        the "direct" `antecedents`.
-    """
-    given = dict(locals())
-    options = check_options(**{each.name: given[each.name] for each in fields(Options)})
+    """Fit a PLS path model, written in lavaan's syntax, to the columns of `data`."""
+    options = PathOptions.among(locals())
     pool = Pool(n_jobs, client, progress)
     if not isinstance(model, str) or re.fullmatch(r"[^~\n]+\.[A-Za-z]{1,6}", model):
         raise InputError(
@@ -100,13 +81,13 @@ def path_model(
     table = as_table(data)
     structure = read_model(model, table.columns)
     values = item_values(table, structure.items, options.codes)
-    if check_codes:
+    if options.check_codes:
         refuse_undeclared_codes(values, structure.items)
 
     fit, selection, pruned = _fit_and_prune(structure, values, options)
     notes = [*selection.notes, *_pruning_notes(options, pruned)]
-    grouping = _grouping(table, selection.kept, fit, notes) if group is not None else None
-    if folds:
+    grouping = _grouping(table, selection.kept, fit, notes) if options.group is not None else None
+    if options.folds:
         validation.check_predictable(fit.design, folds, len(selection.values))
 
     def result(fit: Fit, pool: Pool) -> PathResult:
@@ -119,6 +100,7 @@ def path_model(
             kept=selection.kept,
             inference=inference,
             pruned=pruned,
+            options=fit.fitter.options,
             settings={"model": model} | fit.fitter.options.settings(),
             notes=(*notes, *cautions.notes(fit, inference)),
         )
@@ -126,7 +108,7 @@ def path_model(
     asked = [bool(bootstrap), bool(grouping), bool(folds)]
     pools = [pool.stage(sum(asked[:step]), sum(asked)) for step in range(3)]
     found = result(fit, pools[0])
-    if options.tau:
+    if options.levels:
         quiet, rows = Pool(n_jobs, client), selection.values
         on_all = result(_classical(fit, rows), quiet)
         assessed = (
@@ -135,7 +117,7 @@ def path_model(
         found = replace(found, least_squares=on_all, assessed=assessed)
     if grouping:
         found = replace(found, comparison=groups.compare(fit, *grouping, pools[1]))
-    if folds:
+    if options.folds:
         classical = (found.least_squares or found).fit
         found = replace(found, validation=validation.cross_validate(classical, pools[2]))
     return replace(found, notes=(*found.notes, *_later_notes(found)))
@@ -165,7 +147,7 @@ def _fit(fitter: Fitter) -> Fit:
 
 
 def _fit_and_prune(
-    model: Model, values: np.ndarray, options: Options
+    model: Model, values: np.ndarray, options: PathOptions
 ) -> tuple[Fit, Selection, tuple[tuple[str, str, float], ...]]:
     """Fit, and while some indicator is too weak, remove the weakest and fit again."""
     ratings = _ratings(values, model.items, options)
@@ -173,7 +155,7 @@ def _fit_and_prune(
     while True:
         design = lay_out(model, options.higher_order, options.consistent)
         selection = select_rows(values, design.items, options.missing)
-        kind = QuantileFitter if options.tau else LeastSquaresFitter
+        kind = QuantileFitter if options.levels else LeastSquaresFitter
         fitter = kind(design, options, selection.values, ratings)
         fit = _fit(penalised(fitter) if options.ridge else fitter)
         weakest = _weakest(fit, options.prune) if options.prune else None
@@ -200,7 +182,7 @@ def _weakest(fit: Fit, threshold: float) -> tuple[str, str, float] | None:
     return min(candidates, key=lambda each: abs(each[2]), default=None)
 
 
-def _pruning_notes(options: Options, pruned: Sequence[tuple[str, str, float]]) -> list[str]:
+def _pruning_notes(options: PathOptions, pruned: Sequence[tuple[str, str, float]]) -> list[str]:
     if not pruned:
         return []
     return [
@@ -210,10 +192,10 @@ def _pruning_notes(options: Options, pruned: Sequence[tuple[str, str, float]]) -
     ]
 
 
-def _ratings(values: np.ndarray, items: list[str], options: Options) -> np.ndarray | None:
+def _ratings(values: np.ndarray, items: list[str], options: PathOptions) -> np.ndarray | None:
     """Which items are rating scales. The published algorithm, exact and not robust, has none."""
     published = options.smoothing == 0 and not options.robust
-    if not options.tau or not options.ratings or (published and options.ratings == "auto"):
+    if not options.levels or not options.ratings or (published and options.ratings == "auto"):
         return None
     if not isinstance(options.ratings, tuple):
         return engine.rating_items(values)
@@ -225,7 +207,7 @@ def _classical(fit: Fit, rows: np.ndarray) -> Fit:
     options = fit.fitter.options
     plain = replace(
         options,
-        tau=(),
+        tau=None,
         scheme="path",
         smoothing="auto",
         robust=False,

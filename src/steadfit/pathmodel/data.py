@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from steadfit.base.columns import as_numbers, holds_words, is_missing, parse_numbers, row_label
-from steadfit.base.errors import InputError
+from steadfit.base.errors import InputError, column_error
 from steadfit.base.features import as_features
 from steadfit.base.matrix import dense, read
 from steadfit.base.missing import Codes
@@ -56,10 +56,11 @@ def without_codes(column: pd.Series, codes: Codes) -> pd.Series:
 def _numbers(column: pd.Series) -> np.ndarray:
     if holds_words(column):
         words = column[~is_missing(column)].unique().tolist()
-        raise InputError(
-            f"Column '{column.name}' holds text ({listing(words, 3)}), "
+        raise column_error(
+            column.name,
+            f" holds text ({listing(words, 3)}), "
             "but an indicator must be numbers. Code its answers as 1, 2, 3…, or two categories as "
-            "0 and 1. To compare its groups instead, use --group."
+            "0 and 1. To compare its groups instead, use `group`.",
         )
     return as_numbers(column)
 
@@ -76,9 +77,10 @@ def item_values(table: pd.DataFrame, items: Sequence[str], codes: Codes) -> np.n
         values[np.isin(values, codes.numbers)] = np.nan
     if np.isinf(values).any():
         row, column = np.argwhere(np.isinf(values))[0]
-        raise InputError(
-            f"Column '{items[column]}', {row_label(table.index, row)} is infinite. Correct the "
-            "cell, or leave it empty if the value is missing."
+        raise column_error(
+            items[column],
+            f", {row_label(table.index, row)} is infinite. Correct the "
+            "cell, or leave it empty if the value is missing.",
         )
     return values
 
@@ -109,11 +111,11 @@ def refuse_undeclared_codes(
         if far.any():
             rest, code = seen[~far], f"{seen[far][0]:g}"
             rows = counted((values[:, j] == seen[far][0]).sum(), "row")
-            raise InputError(
-                f"Column '{items[j]}' has {code} in {rows}, but otherwise runs from {rest[0]:g} to "
-                f"{rest[-1]:g}. If it means missing, add --missing {code} (in Python, "
-                f"missing_codes=[{code}]). If it is a real value, fit with --no-check-codes "
-                "(check_codes=False)."
+            raise column_error(
+                items[j],
+                f" has {code} in {rows}, but otherwise runs from {rest[0]:g} to "
+                f"{rest[-1]:g}. If it means missing, add `missing_codes=[{code}]`. If it is a real "
+                "value, fit with `check_codes=False`.",
             )
 
 
@@ -131,9 +133,7 @@ def usable_rows(values: np.ndarray, missing: str) -> np.ndarray:
 def select_rows(values: np.ndarray, items: Sequence[str], missing: str) -> Selection:
     """Leave out empty rows, or all incomplete ones, and refuse items that say nothing."""
     if len(values) and (empty := np.isnan(values).all(axis=0)).any():
-        raise InputError(
-            f"Column '{items[empty.argmax()]}' has no values. Remove it from the model."
-        )
+        raise column_error(items[empty.argmax()], " has no values. Remove it from the model.")
     kept = usable_rows(values, missing)
     values, notes = values if kept.all() else values[kept], []
     left_out = len(kept) - len(values)
@@ -156,5 +156,6 @@ def refuse_constant(values: np.ndarray, items: Sequence[str], group: object = No
         where = "" if group is None else f" in the group '{group}'"
         raise InputError(
             f"The indicator '{items[int(constant.argmax())]}' does not vary{where}, so it has no "
-            "correlation with anything. Remove it from the model."
+            "correlation with anything. Remove it from the model.",
+            column=items[int(constant.argmax())],
         )

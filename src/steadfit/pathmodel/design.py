@@ -4,6 +4,7 @@ The *variables* are the items, followed under the two-stage approach by the comp
 The *regressors* are the constructs, followed by the interactions.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -192,7 +193,7 @@ class Design:
         return [(self.regressors.index(a), self.regressors.index(b)) for a, b in pairs]
 
 
-def lay_out(model: Model, higher_order: str, consistent: tuple[str, ...] | bool) -> Design:
+def lay_out(model: Model, higher_order: str, consistent: Sequence[str] | bool) -> Design:
     return Design(model, _approach(model, higher_order), _factors(model, consistent))
 
 
@@ -208,7 +209,7 @@ def _approach(model: Model, asked: str) -> str | None:
     if asked == "two-stage" and obstacles:
         raise InputError(
             "The two-stage approach needs paths for each second-order construct and none for its "
-            f"components, but {obstacles[0]}. Change the paths, or use higher_order 'repeated'."
+            f"components, but {obstacles[0]}. Change the paths, or use `higher_order='repeated'`."
         )
     if asked != "repeated" and not obstacles:
         return "two-stage"
@@ -222,7 +223,7 @@ def _approach(model: Model, asked: str) -> str | None:
     return "repeated"
 
 
-def _factors(model: Model, consistent: tuple[str, ...] | bool) -> tuple[str, ...]:
+def _factors(model: Model, consistent: Sequence[str] | bool) -> tuple[str, ...]:
     if not consistent:
         return ()
     if model.components or model.interactions:
@@ -231,11 +232,11 @@ def _factors(model: Model, consistent: tuple[str, ...] | bool) -> tuple[str, ...
             "model without it."
         )
     reflective = [name for name, each in model.constructs.items() if each.mode == "A"]
-    named = tuple(reflective) if isinstance(consistent, bool) else consistent
+    named = tuple(reflective) if isinstance(consistent, bool) else tuple(consistent)
     for name in named:
         if name not in reflective:
             raise InputError(
-                f"consistent names '{name}', which is no '=~' construct. "
+                f"`consistent` names '{name}', which is no '=~' construct. "
                 + suggestion(name, reflective)
             )
     return named

@@ -12,7 +12,7 @@ from steadfit.base.blocks import Pool
 from steadfit.pathmodel import assessment, engine, orientation
 from steadfit.pathmodel.design import Design
 from steadfit.pathmodel.moments import Moments, Rows, moments
-from steadfit.pathmodel.options import Options
+from steadfit.pathmodel.options import PathOptions
 from steadfit.stats.intervals import Columns
 from steadfit.stats.resampling import Generators, Work, replicate
 
@@ -87,7 +87,7 @@ class Fitter(ABC):
     """A model, its options and its rows. `start` has one entry for each run of the engine."""
 
     design: Design
-    options: Options
+    options: PathOptions
     values: np.ndarray
     ratings: np.ndarray | None = None
     start: dict[Any, Any] = field(default_factory=dict)
@@ -128,7 +128,7 @@ class Fitter(ABC):
             self.values,
             self.design.stages[0].structure,
             ratings=self.ratings,
-            robust=self.options.robust,
+            robust=bool(self.options.robust),
             counts=counts,
             rng=generator,
         )
@@ -249,7 +249,7 @@ class LeastSquaresFitter(Fitter):
 class QuantileFitter(Fitter):
     @property
     def batch_size(self) -> int:
-        return max(1, min(25, 500_000 // (self.values.size * len(self.options.tau))))
+        return max(1, min(25, 500_000 // (self.values.size * len(self.options.levels))))
 
     def fit(self, counts: np.ndarray, generators: Generators) -> Estimates:
         samples = map(self._prepare, counts, generators)
@@ -258,12 +258,12 @@ class QuantileFitter(Fitter):
     def fit_all(self, generator: np.random.Generator) -> Fit:
         sample = self._prepare(self._once[0], generator)
         estimates, runs = self._from_sample(sample, full=True)
-        correlation = np.full((len(self.options.tau), len(self.design.entries[0])), np.nan)
+        correlation = np.full((len(self.options.levels), len(self.design.entries[0])), np.nan)
         for t in np.flatnonzero(np.isfinite(estimates.paths[0]).all(axis=-1)):
             V = sample.values @ _expansion(self.design, estimates.weights[0, t])
             Y = V @ estimates.weights[0, t]
             correlation[t] = [
-                engine.quantile_correlation(sample, V[:, j], Y[:, k], self.options.tau[t])
+                engine.quantile_correlation(sample, V[:, j], Y[:, k], self.options.levels[t])
                 for j, k in zip(*self.design.entries, strict=True)
             ]
         outliers = sample.outliers if self.options.robust else None
@@ -271,7 +271,7 @@ class QuantileFitter(Fitter):
 
     def _from_sample(self, sample: engine.Sample, full: bool) -> tuple[Estimates, dict[Any, Any]]:
         """The estimates and the engine's runs. Only the `full` sample's are assessed."""
-        design, taus, smoothing = self.design, self.options.tau, self.options.smoothing
+        design, taus, smoothing = self.design, self.options.levels, self.options.smoothing
         weights, loadings, communality = np.zeros((3, len(taus), *design.membership.shape))
         K = len(design.constructs)
         paths = np.full((len(taus), len(design.regressors), K), np.nan)

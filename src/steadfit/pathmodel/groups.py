@@ -59,7 +59,7 @@ def compare(fit: Fit, codes: np.ndarray, labels: list[str], refit: bool, pool: P
 
     stages = [pool.stage(k, len(members) + len(pairs)) for k in range(len(members) + len(pairs))]
     fitted = [_Group.of(fit.fitter, rows, stages.pop(0)) for rows in members]
-    count = options.permutations or (199 if options.tau else 999)
+    count = options.permutations or (199 if options.levels else 999)
     differences, invariance, failed = zip(
         *(_test_pair(fit, scores, fitted[g], fitted[h], count, stages.pop(0)) for g, h in pairs),
         strict=True,

@@ -99,9 +99,9 @@ def bootstrap(fitter: Fitter, point: Estimates, pool: Pool, key: int = 0) -> Inf
         columns[name] = intervals.summarise(
             estimate, drawn[name], options.confidence, jackknife.get(name)
         )
-        if len(options.tau) > 1 and name in ("paths", "loadings"):
+        if len(options.levels) > 1 and name in ("paths", "loadings"):
             columns[name] |= intervals.band(drawn[name], options.confidence)
-    if len(options.tau) > 1:
+    if len(options.levels) > 1:
         columns |= _across_levels(point.paths[0], drawn, jackknife, options.confidence)
     failed = np.isnan(drawn["paths"][..., 0]).sum(axis=0)
     return Inference(columns, drawn["paths"], failed, int(np.sum(drawn.get("inadmissible", 0))))

@@ -17,7 +17,6 @@ from steadfit.pathmodel.account.tables import Tables, Tabulator
 from steadfit.pathmodel.fitting import Fit
 from steadfit.pathmodel.groups import Comparison
 from steadfit.pathmodel.model.reading import Model
-from steadfit.pathmodel.options import Options
 from steadfit.pathmodel.predictor import PERCENTILES, PathPredictor, output_names
 from steadfit.pathmodel.resampling import Inference
 from steadfit.pathmodel.validation import Validation
@@ -51,16 +50,12 @@ class PathResult(Result):
         return captions(list(self.paths.columns), bool(self.taus))
 
     @property
-    def options(self) -> Options:
-        return self.fit.fitter.options
-
-    @property
     def model(self) -> Model:
         return self.fit.design.model
 
     @property
     def taus(self) -> tuple[float, ...]:
-        return self.options.tau
+        return self.options.levels
 
     @property
     def bootstrap(self) -> int:
@@ -133,7 +128,7 @@ class PathResult(Result):
         ends = np.stack([np.fmin.reduce(values), np.fmax.reduce(values)])
         return PathPredictor(
             indicators=tuple(fit.design.items),
-            outputs=output_names(fit.design.constructs, options.tau),
+            outputs=output_names(fit.design.constructs, options.levels),
             scale=fit.scale,
             weights=weights,
             score_quantiles=np.percentile(fit.scale.apply(values) @ weights, PERCENTILES, axis=0),

@@ -36,14 +36,14 @@ def check_predictable(design: Design, folds: int, n: int) -> None:
     if not design.written_edges:
         raise InputError("Cross-validation predicts along '~' paths, and this model has none.")
     if folds > n:
-        raise InputError(f"folds is {folds:,}, but there are only {n:,} rows.")
+        raise InputError(f"`folds` is {folds:,}, but there are only {n:,} rows.")
     sources = {source for source, _ in design.written_edges}
     for _, target in design.written_edges:
         name = design.constructs[target]
         if name in design.model.components or sources.intersection(design.components[target]):
             raise InputError(
                 f"'{name}' shares repeated indicators with its predictors, so it cannot be "
-                "cross-validated. Leave out folds, or use the two-stage approach."
+                "cross-validated. Leave out `folds`, or use the two-stage approach."
             )
 
 

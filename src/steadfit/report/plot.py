@@ -4,7 +4,8 @@ import importlib
 import importlib.util
 from typing import TYPE_CHECKING
 
-from steadfit.base.errors import InputError, check_choice
+from steadfit.base.checks import check_choice
+from steadfit.base.errors import InputError
 from steadfit.base.result import Result
 
 if TYPE_CHECKING:
@@ -38,7 +39,7 @@ def chart(result: Result, kind: str | None = None) -> "Chart":
     if not found:
         raise InputError(f"This result ({result.title}) has tables but no figure.")
     kind = next(iter(found)) if kind is None else kind
-    check_choice("kind of figure", kind, list(found))
+    check_choice("kind", kind, list(found))
     return found[kind]
 
 

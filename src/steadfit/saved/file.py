@@ -108,7 +108,9 @@ def load(path: PathLike) -> SavedModel:
 
 
 def _read_members(path: Path) -> dict[str, Any]:
-    not_a_model = f"'{path}' is not a saved steadfit model. Write one with --save or sf.save"
+    not_a_model = (
+        f"'{path}' is not a saved steadfit model. Write one with sf.save or a command's `save`"
+    )
     try:
         if path.stat().st_size > MOST_BYTES:
             raise InputError(f"{not_a_model}; none is over 1 GB.")
@@ -126,7 +128,7 @@ def _read_members(path: Path) -> dict[str, Any]:
             ) from error
         raise InputError(f"{not_a_model}; this file is not JSON.") from error
     if not isinstance(members, dict) or members.get("format") != FORMAT:
-        raise InputError(f"{not_a_model}; a report written with -o is not one.")
+        raise InputError(f"{not_a_model}; a report is not one.")
     version = members.get("version")
     if type(version) is not int or version < 1:
         raise InputError(f"'{path}' is damaged: it has no format version. Save the model again.")

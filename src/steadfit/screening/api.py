@@ -6,14 +6,16 @@ from typing import Any
 import numpy as np
 
 from steadfit.base.blocks import Pool, Progress
-from steadfit.base.errors import InputError, proportion
+from steadfit.base.options import documented
 from steadfit.base.words import counted
 from steadfit.screening.iterations import MARGINAL
+from steadfit.screening.options import ScreenOptions
 from steadfit.screening.problem import Problem, make_problem
 from steadfit.screening.result import Screening
 from steadfit.screening.significance.permutation import Significance
 
 
+@documented(ScreenOptions)
 def screen(
     X: Any,
     y: Any,
@@ -33,44 +35,25 @@ def screen(
     """Find the columns of X that separate the classes in y.
 
     X: an array, DataFrame, sparse matrix, memory map, zarr or Dask array. NaN is missing.
-    method: an index (mv, ad or ks) and an iteration (sis, isis or rerank), joined by "-".
-    keep: how many columns to keep; ⌊n / ln n⌋ by default.
-    ties: "symmetric" scores x and −x alike; "right" is the published rule.
-    fdr: keep instead every column whose marginal q-value is at most this.
     covariates: columns to adjust for, such as batch and age.
-    slices: cut a continuous y into this many classes of equal size.
-    step: how many columns each round of isis adds.
     """
-    if fdr is not None:
-        fdr = proportion("fdr", fdr, 0.05)
-        if keep is not None:
-            raise InputError("Give keep or fdr, not both: each decides how many features are kept.")
-    problem = make_problem(
-        X,
-        y,
-        method=method,
-        keep=keep,
-        ties=ties,
-        step=step,
-        slices=slices,
-        covariates=covariates,
-        seed=seed,
+    options = ScreenOptions.among(locals())
+    return solve(
+        make_problem(X, y, options, covariates), Pool(n_jobs, client, progress), options.fdr
     )
-    if fdr is not None:  # p-values describe marginal scores only
-        marginal = {"method": method.partition("-")[0] + "-sis", "fdr": fdr}
-        problem = replace(problem, settings=problem.settings | marginal)
-    return solve(problem, Pool(n_jobs, client, progress))
 
 
-def solve(problem: Problem, pool: Pool) -> Screening:
+def solve(problem: Problem, pool: Pool, fdr: float | None = None) -> Screening:
     columns = problem.columns(problem.labelled)
     selected, rounds, scores, incomplete = problem.select(columns, pool)
     significance = Significance(columns, scores, replace(pool, progress=None))
-    settings, notes = problem.settings, problem.notes
-    if "fdr" in settings:
-        selected = np.flatnonzero(significance.q_values <= settings["fdr"])
+    options, notes = problem.options, problem.notes
+    if fdr is None:
+        options = replace(options, keep=problem.keep)
+    else:
+        selected = np.flatnonzero(significance.q_values <= fdr)
         selected = selected[np.lexsort((-scores[selected], significance.p_values[selected]))]
-        rounds, settings = np.full(len(selected), MARGINAL), settings | {"keep": None}
+        rounds = np.full(len(selected), MARGINAL)
     if incomplete:
         notes += (
             f"{counted(incomplete, 'column')} had missing cells. Each was scored on its observed "
@@ -82,6 +65,7 @@ def solve(problem: Problem, pool: Pool) -> Screening:
         scores=scores,
         problem=problem,
         significance=significance,
-        settings=settings,
+        fdr=fdr,
+        options=options,
         notes=notes,
     )

@@ -15,15 +15,15 @@ from steadfit.base.columns import (
     parse_numbers,
     row_label,
 )
-from steadfit.base.errors import InputError, check_choice
+from steadfit.base.errors import InputError
 from steadfit.base.features import Features, as_features, check_rows
 from steadfit.base.words import counted, listing
 from steadfit.screening import iterations
 from steadfit.screening.normal_scores import NormalScores, orthonormal_basis
+from steadfit.screening.options import SelectionOptions
 from steadfit.screening.passes import Columns
 from steadfit.screening.scoring import INDICES, Scorer
 
-METHODS = [f"{index}-{kind}" for index in INDICES for kind in ("sis", "isis", "rerank")]
 MOST_BATCH_CODES = 10  # a covariate of no more whole numbers than this names batches
 
 
@@ -37,7 +37,8 @@ class Problem:
     classes: list[Any]
     batches: np.ndarray | None
     covariates: np.ndarray | None
-    settings: dict[str, Any]
+    adjusted: list[str]
+    options: SelectionOptions
     notes: tuple[str, ...]
 
     @property
@@ -45,17 +46,22 @@ class Problem:
         return np.flatnonzero(self.labels >= 0)
 
     @property
+    def keep(self) -> int:
+        n = len(self.labelled)
+        return min(self.options.keep or int(n / np.log(n)), self.features.shape[1])
+
+    @property
     def class_sizes(self) -> dict[Any, int]:
         return dict(zip(self.classes, np.bincount(self.labels + 1)[1:].tolist(), strict=True))
 
     def columns(self, rows: np.ndarray) -> Columns:
         """The features on these rows, ready to be scored."""
-        index = INDICES[self.settings["method"].partition("-")[0]]
-        scorer = Scorer(self.labels[rows], index, self.settings["ties"] == "symmetric")
+        index = INDICES[self.options.index]
+        scorer = Scorer(self.labels[rows], index, self.options.ties == "symmetric")
         batches = np.empty(0) if self.batches is None else self.batches[rows]
         normal = NormalScores(
             len(rows),
-            self.settings["seed"],
+            self.options.seed,
             tuple(np.flatnonzero(batches == batch) for batch in np.unique(batches)),
             None if self.covariates is None else self.covariates[rows],
         )
@@ -63,51 +69,29 @@ class Problem:
         return Columns(self.features.values, some, scorer, normal)
 
     def select(self, columns: Columns, pool: Pool) -> iterations.Selection:
-        keep, kind = self.settings["keep"], self.settings["method"].partition("-")[2]
+        keep, kind = self.keep, self.options.iteration
         if kind == "isis":
-            return iterations.isis(columns, keep, pool, self.settings["step"])
+            return iterations.isis(columns, keep, pool, self.options.step)
         return (iterations.sis if kind == "sis" else iterations.rerank)(columns, keep, pool)
 
 
-def make_problem(
-    X: Any,
-    y: Any,
-    *,
-    method: str,
-    keep: int | None,
-    ties: str,
-    step: int,
-    slices: int | None,
-    covariates: Any,
-    seed: int,
-) -> Problem:
-    check_choice("method", method, METHODS)
-    check_choice("tie rule", ties, ("symmetric", "right"))
-    for name, value, least in [("keep", keep, 1), ("step", step, 1), ("slices", slices, 2)]:
-        if value is not None and not (isinstance(value, int | np.integer) and value >= least):
-            raise InputError(f"{name} must be a whole number, {least} or more, not {value!r}.")
+def make_problem(X: Any, y: Any, options: SelectionOptions, covariates: Any = None) -> Problem:
     features = as_features(X)
     check_rows(features, y if hasattr(y, "__len__") else [y], "y")
     target = as_series(y, "y")
-    labels, classes = _classes(target) if slices is None else _slices(target, slices)
+    labels, classes = (
+        _classes(target) if options.slices is None else _slices(target, options.slices)
+    )
     notes = list(features.notes)
     if unlabelled := int((labels < 0).sum()):
         notes.append(f"Left out {counted(unlabelled, 'row')} with no value of '{target.name}'.")
     if alone := [classes[code] for code in np.flatnonzero(np.bincount(labels + 1)[1:] == 1)]:
         notes.append(f"Only one row has the class {listing(alone)}. Check it for a typing error.")
     batches, numbers, adjusted = _covariates(features, covariates, labels, notes)
-    n = len(labels) - unlabelled
-    settings = {
-        "method": method,
-        "keep": min(int(keep or n / np.log(n)), features.shape[1]),
-        "ties": ties,
-        "step": int(step),
-        "slices": slices and int(slices),
-        "covariates": adjusted,
-        "seed": int(seed),
-    }
     name = str(target.name)
-    return Problem(features, name, labels, classes, batches, numbers, settings, tuple(notes))
+    return Problem(
+        features, name, labels, classes, batches, numbers, adjusted, options, tuple(notes)
+    )
 
 
 def _classes(target: pd.Series) -> tuple[np.ndarray, list[Any]]:
@@ -124,8 +108,8 @@ def _classes(target: pd.Series) -> tuple[np.ndarray, list[Any]]:
     if not declared and np.isfinite(numbers).mean() > 0.5 and (scattered or fractional):
         raise InputError(
             f"The target '{target.name}' looks continuous: {len(classes):,} values in "
-            f"{sizes.sum():,} rows. To cut it into classes at its quantiles, give slices=5 "
-            "(--slices 5). If the numbers name classes, write them as text, such as 'class 1'."
+            f"{sizes.sum():,} rows. To cut it into classes at its quantiles, give `slices=5`. "
+            "If the numbers name classes, write them as text, such as 'class 1'."
         )
     if not declared and sizes.max() == 1:
         raise InputError(f"The target '{target.name}' differs in every row, so it has no classes.")

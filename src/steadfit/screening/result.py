@@ -40,6 +40,7 @@ class Screening(Result):
     scores: np.ndarray
     problem: Problem
     significance: Significance
+    fdr: float | None
 
     @property
     def p_values(self) -> np.ndarray:
@@ -92,7 +93,7 @@ class Screening(Result):
         )
 
     def findings(self) -> list[str]:
-        problem, level = self.problem, self.settings.get("fdr", 0.05)
+        problem, level = self.problem, self.fdr or 0.05
         found = [
             f"Kept {len(self.selected):,} of {counted(len(self.scores), 'feature')}, screened "
             f"against the {len(problem.classes)} classes of '{problem.target}' in "
@@ -132,10 +133,10 @@ class Screening(Result):
             sentences.append("The classes were slices of the target, cut at its quantiles.")
         if index != "ks" and settings["ties"] == "symmetric":
             sentences.append("With ties, it was the mean of the index of x and of −x.")
-        if settings["covariates"]:
+        if problem.adjusted:
             sentences.append(
                 f"Features were turned into normal scores and adjusted for "
-                f"{', '.join(settings['covariates'])}: by ranking within the levels of a "
+                f"{', '.join(problem.adjusted)}: by ranking within the levels of a "
                 "categorical covariate, and by least squares for a continuous one."
             )
         if kind == "isis":
@@ -150,7 +151,7 @@ class Screening(Result):
                 "residuals of normal scores on the top k of the one before. Spread and "
                 "conditional scores counted only above a null threshold."
             )
-        rule = f"with q ≤ {settings['fdr']:g}" if "fdr" in settings else "ranked highest"
+        rule = f"with q ≤ {settings['fdr']:g}" if self.fdr else "ranked highest"
         sentences.append(
             f"We kept the {counted(len(self.selected), 'feature')} {rule}. P-values of the "
             "marginal scores are by permutation given each feature's ties, with an approximation "

@@ -12,14 +12,15 @@ import pandas as pd
 
 from steadfit.base.blocks import Pool, Progress
 from steadfit.base.columns import parse_numbers
-from steadfit.base.errors import InputError, check_choice
+from steadfit.base.errors import InputError, column_error
 from steadfit.base.names import fold
-from steadfit.base.plain import plain
+from steadfit.base.options import documented
 from steadfit.base.words import counted, listing, suggestion
 from steadfit.sensors import arrange, series
 from steadfit.sensors.clocks import day_first
 from steadfit.sensors.gather import Gathered, Piece, flags_seen
-from steadfit.sensors.recipe import MIN_READINGS, Recipe, levels_of, make_recipe
+from steadfit.sensors.options import VitalsOptions
+from steadfit.sensors.recipe import Recipe, levels_of, make_recipe
 from steadfit.sensors.result import VitalsResult
 from steadfit.sensors.roles import find_roles
 from steadfit.sensors.signals import KNOWN, signal_name
@@ -33,6 +34,7 @@ _ORDER_NOTES = {
 }
 
 
+@documented(VitalsOptions)
 def vitals(
     readings: Any,
     *,
@@ -48,7 +50,7 @@ def vitals(
     periods: Mapping[str, Any] | None = None,
     figures: Iterable[str] | None = None,
     ranges: Mapping[str, Any] | None = None,
-    min_readings: int = MIN_READINGS,
+    min_readings: int = 5,
     timezone: str | Mapping[Any, str] | None = None,
     date_order: str | None = None,
     n_jobs: int | None = None,
@@ -57,39 +59,15 @@ def vitals(
 ) -> VitalsResult:
     """Describe each subject's signals in each period of the day.
 
-    Args:
-        readings: A DataFrame or a stream of Arrow batches, long or wide; or a mapping of names to
-            those, where a name may stand for the subject or the signal.
-        subject, time, date, signal, value, unit: The columns in those roles, where their names
-            are not usual ones. `signal` and `value` belong to the long layout.
-        signals: The columns or labels to use, or a mapping of them to signals' names.
-        keep: Columns that describe a subject, to carry into the indicators. By default, those
-            named like group, sex or age.
-        one_subject: Each source is one subject's, whatever its columns.
-        periods: Hours by name, as in {"night": (22, 6)}; an end is not included.
-        figures: Any of "median", "min", "max", "iqr", "range" and "p1" to "p99".
-        ranges: Plausible (low, high) by signal, with temperature in °C; None for no limit.
-        min_readings: A period with fewer has missing indicators.
-        timezone: The subjects' zone, or a mapping by subject. Needed for UTC and epoch times.
-        date_order: "dmy" or "mdy", where the dates do not tell.
+    `readings` is a DataFrame or a stream of Arrow batches, long or wide; or a mapping of names to
+    those, where a name may stand for the subject or the signal. Periods and ranges are mappings,
+    as in {"night": (22, 6)}. A period does not include its end, and temperatures are in °C.
     """
-    pool = Pool(n_jobs, client, progress)
-    check_choice("date_order", date_order, [None, *arrange.DATE_ORDERS])
-    roles = {"subject": subject, "time": time, "date": date}
-    roles |= {"signal": signal, "value": value, "unit": unit}
-    recipe = make_recipe(
-        periods=periods,
-        figures=figures,
-        ranges=ranges,
-        min_readings=min_readings,
-        signals=signals,
-        timezone=None if isinstance(timezone, Mapping) else timezone,
-        columns={role: column for role, column in roles.items() if column is not None},
-    )
-    keep = [keep] if isinstance(keep, str) else keep
+    options = VitalsOptions.among(locals())
+    pool, recipe = Pool(n_jobs, client, progress), make_recipe(options)
     gathered = Gathered(recipe.signals)
     zones = arrange.Zones(timezone, gathered.subjects)
-    pieces, notes = _gather(readings, gathered, recipe, zones, keep, one_subject, date_order)
+    pieces, notes = _gather(readings, gathered, recipe, zones, options)
     names = _signal_names(gathered, recipe, map(signal_name, ranges or ()))
     rezoned = any(arrange.overrules_offsets(piece, zones) for piece in pieces)
     levels = sorted({level for figure in recipe.figures for level in levels_of(figure)})
@@ -114,7 +92,9 @@ def vitals(
         tallies=tallies,
         unplaced=gathered.unplaced,
         rezoned=rezoned,
-        settings=plain(recipe) | {"date_order": date_order},
+        options=replace(
+            options, periods=recipe.periods, figures=recipe.figures, ranges=recipe.ranges
+        ),
         notes=(*notes, *_decisions(gathered, names, tallies.sum(axis=0), recipe, traits)),
     )
 
@@ -127,7 +107,7 @@ def naming(source: str) -> Iterator[None]:
     except InputError as error:
         if not source or f"{source}." in str(error):
             raise
-        raise InputError(f"In '{source}': {error}") from error
+        raise error.reworded(f"In '{source}': {error}") from error
 
 
 def _gather(
@@ -135,9 +115,7 @@ def _gather(
     gathered: Gathered,
     recipe: Recipe,
     zones: arrange.Zones,
-    keep: Sequence[str] | None,
-    one_subject: bool,
-    date_order: str | None,
+    options: VitalsOptions,
 ) -> tuple[list[Piece], list[str]]:
     """Every source's pieces, with their dates in order, and what was decided about them."""
     streams = as_streams(readings)
@@ -149,8 +127,8 @@ def _gather(
                 name,
                 given=recipe.columns,
                 wanted=recipe.signals,
-                keep=keep,
-                one_subject=one_subject,
+                keep=options.keep,
+                one_subject=options.one_subject,
                 alone=alone,
             )
             if roles.subject is None and not name and not alone:
@@ -165,7 +143,7 @@ def _gather(
     for name, pieces in sources:
         with naming("" if alone else name):
             notes.append(arrange.clock_note(pieces, zones))
-            order = arrange.settle_date_order(pieces, zones, date_order, seen)
+            order = arrange.settle_date_order(pieces, zones, options.date_order, seen)
         notes += [_ORDER_NOTES[order]] if order else []
         while pieces:  # one at a time, so that exchanged dates do not double the memory
             piece = pieces.pop(0)
@@ -264,7 +242,7 @@ def _check_enough(
         f"No subject has {counted(recipe.min_readings, 'usable reading')} of {listing(names)} in "
         f"any period. There are {counted(totals[series.READ], 'reading')} of "
         f"{counted(len(counts), 'subject')}, with {implausible:,} outside the plausible range. "
-        "Check --subject, --period and --range, or lower --min-readings."
+        "Check `subject`, `periods` and `ranges`, or lower `min_readings`."
     )
 
 
@@ -274,9 +252,10 @@ def _traits(gathered: Gathered, order: Sequence[int], *, required: bool) -> dict
     for column, seen in gathered.traits.items():
         varying = [s for s, values in seen.items() if len(set(map(fold, values))) > 1]
         if varying and required:
-            raise InputError(
-                f"Column '{column}' cannot be kept: the subject '{gathered.subjects[varying[0]]}' "
-                f"has both {listing(sorted(seen[varying[0]]))}."
+            raise column_error(
+                column,
+                f" cannot be kept: the subject '{gathered.subjects[varying[0]]}' "
+                f"has both {listing(sorted(seen[varying[0]]))}.",
             )
         if not varying and column != "subject":
             cells = pd.Series([min(seen[s]) if s in seen else None for s in order], dtype=object)

@@ -18,6 +18,7 @@ from steadfit.sensors.timetext import DAY_FIRST, EITHER, MONTH_FIRST, OFFSET, UN
 
 BLOCK_READINGS = 1 << 18
 DATE_ORDERS = {"dmy": DAY_FIRST, "mdy": MONTH_FIRST}
+_BRITISH_OFFSETS = {0, 4}  # in quarters of an hour
 
 
 @dataclass(frozen=True)
@@ -71,7 +72,8 @@ def settle_date_order(pieces: Sequence[Piece], zones: Zones, given: str | None, 
         if (one != other).any():
             raise InputError(
                 "The dates could have the day or the month first, and daylight saving makes the "
-                "result depend on which. Give --date-order dmy or --date-order mdy."
+                "result depend on which. Give `date_order='dmy'` or `date_order='mdy'`.",
+                choices=DATE_ORDERS,
             )
     return EITHER
 
@@ -83,22 +85,22 @@ def clock_note(pieces: Sequence[Piece], zones: Zones) -> str:
         return "Times have no zone, and are taken as the subject's clock."
     if zones.given is not None:
         if any((p.times.having(UNDATED) & p.times.having(UTC | OFFSET)).any() for p in pieces):
-            raise InputError("Times need their dates to change zone. Name that column with --date.")
+            raise InputError("Times need their dates to change zone. Name that column with `date`.")
         zone = "each subject's zone" if isinstance(zones.given, Mapping) else zones.given
         return f"Times were moved to the clock of {zone}."
     offsets = {
-        offset
+        offset - 64
         for piece in pieces
         for offset in np.flatnonzero(
             np.bincount(piece.times.offsets[piece.times.having(OFFSET)] + 64)
         )
     }
     # +00:00 stands for UTC, unless it alternates with +01:00 as a British or Portuguese clock does.
-    if seen & UTC or (64 in offsets and offsets != {64, 68}):
+    if seen & UTC or (0 in offsets and offsets != _BRITISH_OFFSETS):
         raise InputError(
             "The times are in UTC or are epoch numbers, but periods of the day need the subject's "
-            "clock. Give the zone, as in --timezone America/New_York, or --timezone UTC if the "
-            "subjects lived by it."
+            "clock. Give the zone, as in `timezone='America/New_York'`, or `timezone='UTC'` if "
+            "the subjects lived by it."
         )
     return "Times carry their offsets from UTC, and the clock is taken as written."
 

@@ -12,7 +12,7 @@ import pandas as pd
 import pyarrow as pa
 
 from steadfit.base.columns import parse_numbers
-from steadfit.base.errors import InputError
+from steadfit.base.errors import InputError, column_error
 from steadfit.base.missing import MISSING_TEXT
 from steadfit.base.names import fold
 from steadfit.base.words import listing
@@ -63,7 +63,7 @@ class Gathered:
             if len(self.subjects) * len(self.channels) > MOST_SERIES:
                 raise InputError(
                     f"There are over {len(self.subjects) - 1:,} subjects, and the limit for "
-                    f"subjects times signals is {MOST_SERIES:,}. Check --subject, or split them."
+                    f"subjects times signals is {MOST_SERIES:,}. Check `subject`, or split them."
                 )
         _check_times(pieces, roles)
         return pieces
@@ -130,7 +130,7 @@ class Gathered:
         if channel not in self.channels and len(self.channels) >= MOST_SIGNALS:
             raise InputError(
                 f"There are more than {MOST_SIGNALS} signals ({listing(list(self.labels), 3)}). "
-                "Choose some with --signals."
+                "Choose some with `signals`."
             )
         return self.channels.setdefault(channel, len(self.channels))
 
@@ -146,7 +146,7 @@ class Gathered:
             ):
                 raise InputError(
                     f"'{other}' and '{label}' would both be the signal '{signal}'. Give each a "
-                    "name with --signals OLD=NEW: the same one, if they are one signal."
+                    "name with `signals`: the same one, if they are one signal."
                 )
 
     def _subject(self, label: Any) -> int:
@@ -202,9 +202,10 @@ def _values(batch: pa.RecordBatch, name: str, used: np.ndarray, before: int) -> 
     numbers, is_text = parse_numbers(pd.Series(cells, dtype=object))
     if (spoiled := is_text[codes] & used).any():
         row = int(spoiled.argmax())
-        raise InputError(
-            f"Column '{name}', row {before + row + 1}: '{labels[codes[row]]}' is not a number. "
-            "Correct the cell, or leave it empty if the value is missing."
+        raise column_error(
+            name,
+            f", row {before + row + 1}: '{labels[codes[row]]}' is not a number. "
+            "Correct the cell, or leave it empty if the value is missing.",
         )
     return numbers[codes]
 
@@ -213,9 +214,10 @@ def _times(batch: pa.RecordBatch, roles: ColumnRoles, before: int) -> Times:
     def checked(name: str, times: Times, example: str) -> Times:
         if times.seen & BAD:
             row = int(times.having(BAD).argmax())
-            raise InputError(
-                f"Column '{name}', row {before + row + 1}: cannot read '{batch[name][row]}' as "
-                f"{example}. Correct the cell, or name another column with --time."
+            raise column_error(
+                name,
+                f", row {before + row + 1}: cannot read '{batch[name][row]}' as "
+                f"{example}. Correct the cell, or name another column with `time`.",
             )
         return times
 
@@ -240,21 +242,24 @@ def _check_times(pieces: list[Piece], roles: ColumnRoles) -> None:
         return 0
 
     if first_row(lambda t: ~t.having(BLANK)) and not first_row(lambda t: t.clocks % DAY > 0):
-        raise InputError(
-            f"Column '{roles.time}' holds no times of day, which periods of the day need. Name "
-            "the column that does with --time."
+        raise column_error(
+            roles.time,
+            " holds no times of day, which periods of the day need. Name "
+            "the column that does with `time`.",
         )
     seen = flags_seen(pieces)
     if seen & DAY_FIRST and seen & MONTH_FIRST:
-        raise InputError(
-            f"Column '{roles.date or roles.time}' has the day first in row "
+        raise column_error(
+            roles.date or roles.time,
+            f" has the day first in row "
             f"{first_row(lambda t: t.having(DAY_FIRST))} and the month first in row "
             f"{first_row(lambda t: t.having(MONTH_FIRST))}. Write the dates one way, best as "
-            "2024-03-31."
+            "2024-03-31.",
         )
     if seen & UNDATED and (dated := first_row(lambda t: ~t.having(UNDATED | BLANK))):
-        raise InputError(
-            f"Column '{roles.time}' has a date in row {dated} but none in row "
+        raise column_error(
+            roles.time,
+            f" has a date in row {dated} but none in row "
             f"{first_row(lambda t: t.having(UNDATED))}. Give every time its date, or leave the "
-            "cell empty."
+            "cell empty.",
         )

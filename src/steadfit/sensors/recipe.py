@@ -3,7 +3,7 @@
 import json
 import math
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -13,12 +13,11 @@ from steadfit.base.errors import InputError
 from steadfit.base.plain import plain
 from steadfit.base.words import suggestion
 from steadfit.sensors.clocks import find_zone
+from steadfit.sensors.options import ROLES, VitalsOptions
 from steadfit.sensors.signals import KNOWN, signal_name, words
 
 PERIODS = {"morning": (6, 12), "afternoon": (12, 18), "evening": (18, 24)}
 FIGURES = ("median", "min", "p95", "iqr")
-MIN_READINGS = 5
-ROLES = ("subject", "time", "date", "signal", "value", "unit")
 MARK = "# recipe: "
 
 _NAMED_FIGURES = {"min": 0.0, "median": 0.5, "max": 1.0}
@@ -52,46 +51,37 @@ class Recipe:
         return -largest if low is None else low, largest if high is None else high
 
 
-def make_recipe(
-    *,
-    periods: Mapping[str, Any] | None = None,
-    figures: Iterable[str] | None = None,
-    ranges: Mapping[str, Any] | None = None,
-    min_readings: int = MIN_READINGS,
-    signals: Mapping[Any, str] | Iterable[Any] | None = None,
-    timezone: str | None = None,
-    columns: Mapping[str, str] | None = None,
-) -> Recipe:
-    """Check the options, and fill in the defaults."""
-    if not isinstance(min_readings, int | np.integer) or min_readings < 1:
-        raise InputError(f"min_readings must be a whole number, 1 or more, not {min_readings!r}.")
+def make_recipe(options: VitalsOptions) -> Recipe:
+    """With the defaults filled in."""
+    timezone = None if isinstance(options.timezone, Mapping) else options.timezone
     if timezone is not None:
         find_zone(timezone)
-    figures = [figures] if isinstance(figures, str) else FIGURES if figures is None else figures
-    figures = tuple(dict.fromkeys(str(figure).strip().lower() for figure in figures))
+    figures = FIGURES if options.figures is None else options.figures
+    figures = tuple(dict.fromkeys(figure.strip().lower() for figure in figures))
     if not [levels_of(figure) for figure in figures]:
         raise InputError("Give at least one figure, such as 'median'.")
-    if signals is not None and not isinstance(signals, Mapping):
-        signals = {each: each for each in ([signals] if isinstance(signals, str) else signals)}
-    if not isinstance(ranges, Mapping | None):
-        raise InputError("ranges maps signals to their ends, as in {'heart_rate': (30, 220)}.")
+    signals = options.signals or {}
+    renamed = (
+        signals.items() if isinstance(signals, Mapping) else zip(signals, signals, strict=True)
+    )
     usual = {name: (known.low, known.high) for name, known in KNOWN.items()}
-    given = {signal_name(name): ends for name, ends in (ranges or {}).items()}
+    given = {signal_name(name): ends for name, ends in (options.ranges or {}).items()}
     return Recipe(
-        periods=_periods(PERIODS if periods is None else periods),
+        periods=_periods(PERIODS if options.periods is None else options.periods),
         figures=figures,
         ranges={name: _range(name, ends) for name, ends in (usual | given).items()},
-        min_readings=int(min_readings),
-        signals={str(old): signal_name(new) for old, new in signals.items()} if signals else None,
-        timezone=None if timezone is None else str(timezone),
-        columns={role: str(name) for role, name in (columns or {}).items()},
+        min_readings=options.min_readings,
+        signals={str(old): signal_name(new) for old, new in renamed} or None,
+        timezone=timezone,
+        columns={role: name for role in ROLES if (name := getattr(options, role)) is not None},
     )
 
 
 def read_recipe(saved: Any) -> Recipe:
     """The recipe from its JSON members."""
     try:
-        return make_recipe(**saved)
+        others = {name: value for name, value in saved.items() if name != "columns"}
+        return make_recipe(VitalsOptions(**others, **saved.get("columns", {})))
     except (TypeError, AttributeError, InputError) as error:
         raise InputError(f"The indicator recipe is damaged: {error}") from error
 
@@ -127,8 +117,8 @@ def clock_text(hours: float) -> str:
 
 
 def _periods(given: Mapping[str, Any]) -> dict[str, tuple[float, float]]:
-    if not isinstance(given, Mapping) or not given:
-        raise InputError("periods maps names to hours, as in {'night': (22, 6)}.")
+    if not given:
+        raise InputError("`periods` maps names to hours, as in {'night': (22, 6)}.")
     periods = {}
     for name, ends in given.items():
         try:

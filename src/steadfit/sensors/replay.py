@@ -42,6 +42,6 @@ def replay(
     if summary.rezoned and options.get("timezone") is None:
         raise InputError(
             f"The recording's offsets from UTC are not those of the study's zone, "
-            f"{recipe.timezone}. Give the subject's own zone with --timezone."
+            f"{recipe.timezone}. Give the subject's own zone with `timezone`."
         )
     return summary

@@ -166,7 +166,8 @@ class _Roles(dict[str, str]):
     def require(self, role: str, what: str) -> None:
         if role not in self:
             raise InputError(
-                f"Which column holds {what}? Give --{role}, one of {listing(self.free, 10)}."
+                f"Which column holds {what}? Give `{role}`, one of {listing(self.free, 10)}.",
+                choices=self.free,
             )
 
 
@@ -192,13 +193,13 @@ def _find_signals(
         if label is None and (texts := [c for c in roles.free if len(_texts(sample[c]))]):
             raise InputError(
                 f"What does '{column}' measure? If a column says (perhaps {listing(texts, 3)}), "
-                "give it as --signal. If it is all one signal, name that with --signals."
+                "give it as `signal`. If it is all one signal, name that with `signals`."
             )
         return {column: label or name or column}
     if not numeric:
         raise InputError(
             f"No column holds readings: the others are {listing(roles.free, 10) or 'none'}. Name "
-            "them with --signals, or give --signal and --value."
+            "them with `signals`, or give `signal` and `value`."
         )
     return {column: column for column in numeric}
 
@@ -267,6 +268,7 @@ def _check_no_subject_column(
 
     if columns := list(filter(doubtful, roles.free)):
         raise InputError(
-            f"Which column holds the subject? Give --subject (perhaps {listing(columns, 3)}), or "
-            "--one-subject if each file is one subject's."
+            f"Which column holds the subject? Give `subject` (perhaps {listing(columns, 3)}), or "
+            "`one_subject=True` if each file is one subject's.",
+            choices=columns,
         )

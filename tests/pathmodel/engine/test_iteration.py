@@ -8,13 +8,13 @@ from scipy import optimize, special
 import steadfit as sf
 from benchmarks.studies.quantile_paths import BLOCKS, STRUCTURE, TAUS, default, draw, published
 from steadfit.pathmodel.engine import (
-    SCHEMES,
     Structure,
     fit_least_squares,
     fit_quantiles,
     prepare,
     regress_scores,
 )
+from steadfit.pathmodel.engine.structure import SCHEMES
 
 CHAIN = np.triu(np.ones((4, 4), bool), 1)
 

@@ -79,7 +79,7 @@ def test_several_targets_a_slack_bound_and_a_constant_response():
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ({"p": 0.5}, "not convex"),
+        ({"p": 0.5}, "from 1 to 20"),
         ({"alpha": 1, "bound": 1}, "not both"),
         ({"penalty": np.eye(4) + 1}, "not a matrix"),
         ({"folds": 1}, "2 or more"),

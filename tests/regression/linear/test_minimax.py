@@ -135,12 +135,12 @@ def test_standardised_shape_and_prediction_loss_do_not_depend_on_units():
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ({}, "give radius or bounds"),
+        ({}, "give `radius` or `bounds`"),
         ({"radius": 0}, "above 0"),
         ({"bounds": {"x1": (2, 1)}}, "'x1' are 2 and 1"),
         ({"bounds": (0, np.inf)}, "two finite numbers"),
-        ({"bounds": (0, 1), "prior_mean": 1}, "Leave prior_mean out"),
-        ({"radius": 1, "loss": "best"}, "Choose from 'identity'"),
+        ({"bounds": (0, 1), "prior_mean": 1}, "Leave `prior_mean` out"),
+        ({"radius": 1, "loss": "best"}, "must be 'identity'"),
     ],
 )
 def test_bad_regions(options, message):

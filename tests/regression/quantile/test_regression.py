@@ -125,12 +125,12 @@ def test_degenerate_responses_are_explained(y, words):
 @pytest.mark.parametrize(
     ("options", "words"),
     [
-        ({"tau": 50}, "tau must lie between 0 and 1"),
-        ({"tau": "0.5"}, "tau must lie between 0 and 1"),
+        ({"tau": 50}, "`tau` must be a number between 0 and 1"),
+        ({"tau": "0.5"}, "`tau` must be a number between 0 and 1"),
         ({"tau": []}, "different levels"),
         ({"tau": [0.5, 0.5]}, "different levels"),
-        ({"se": "iid"}, "Unknown se"),
-        ({"confidence": 95}, "confidence must"),
+        ({"se": "iid"}, "`se` must be 'nid'"),
+        ({"confidence": 95}, "`confidence` must"),
         ({"sample_weight": -np.ones(400)}, "row 1.*0 or more"),
         ({"sample_weight": np.zeros(400)}, "Every weight is zero"),
         ({"sample_weight": np.ones(3)}, "400 rows"),

@@ -13,7 +13,7 @@ from steadfit.pathmodel.fitting import Fit
 from steadfit.pathmodel.resampling import Inference, is_admissible
 from steadfit.stats.dependence import combinations_of, independent_columns
 
-_RIDGE = "Remove one, or fit by least squares with a ridge penalty (--ridge loo, or ridge='loo')."
+_RIDGE = "Remove one, or fit by least squares with a penalty: `ridge='loo'`."
 
 
 def failure(fit: Fit) -> InputError:
@@ -23,7 +23,7 @@ def failure(fit: Fit) -> InputError:
     if constant.any():
         return InputError(
             f"The indicator '{design.items[constant.argmax()]}' does not vary once outlying rows "
-            "are set aside. Remove it, or fit with --no-robust (robust=False)."
+            "are set aside. Remove it, or fit with `robust=False`."
         )
     Z = np.nan_to_num(fit.scale.apply(values[fit.trusted]))
     for k in np.flatnonzero(design.regressed).tolist():
@@ -66,7 +66,7 @@ def unconverged(fit: Fit) -> str | None:
     if converged.all():
         return None
     return (
-        f"The {'' if options.tau else 'least-squares '}weights did not converge in "
+        f"The {'' if options.levels else 'least-squares '}weights did not converge in "
         f"{counted(options.max_iterations, 'iteration')}{_levels(fit, ~converged)}, so those "
         "estimates are not a solution. Try another scheme, or more iterations."
     )
@@ -77,7 +77,7 @@ def notes(fit: Fit, inference: Inference | None) -> Iterator[str]:
     if warning := unconverged(fit):
         yield warning
     yield from _missing_notes(fit)
-    if options.tau and estimates.cycle.any():
+    if options.levels and estimates.cycle.any():
         where = _levels(fit, estimates.cycle[0] > 0)
         yield f"The iteration entered a cycle{where}. The weights are averages over that cycle."
     if closed := [design.constructs[k] for k in np.flatnonzero(design.mode_b & ~design.regressed)]:
@@ -85,7 +85,7 @@ def notes(fit: Fit, inference: Inference | None) -> Iterator[str]:
             f"No path leads from {listing(closed)}, so nothing determines mode B weights. Its "
             "repeated indicators are weighted in mode A."
         )
-    if options.tau and fit.rated:
+    if options.levels and fit.rated:
         named = listing(fit.rated, 3)
         yield f"Treated as rating scales, each answer an interval on a latent scale: {named}."
     if fit.outliers is not None and fit.outliers.any():
@@ -118,7 +118,7 @@ def _missing_notes(fit: Fit) -> Iterator[str]:
     if sparse := [fit.design.items[j] for j in np.flatnonzero(filled.mean(axis=0) > 0.05)]:
         yield (
             f"Over 5% of {listing(sparse)} is missing, where mean replacement weakens "
-            "correlations. Compare with listwise deletion (--listwise, or missing='listwise')."
+            "correlations. Compare with listwise deletion (`missing='listwise'`)."
         )
 
 
@@ -140,5 +140,5 @@ def _bootstrap_notes(fit: Fit, inference: Inference) -> Iterator[str]:
 
 
 def _levels(fit: Fit, which: np.ndarray) -> str:
-    taus = fit.fitter.options.tau
+    taus = fit.fitter.options.levels
     return f" at τ = {', '.join(f'{taus[t]:g}' for t in np.flatnonzero(which))}" if taus else ""

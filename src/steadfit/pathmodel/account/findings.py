@@ -20,12 +20,14 @@ def _arrows(table: pd.DataFrame, value: str | None = None) -> list[str]:
 def findings(fit: Fit, tables: Tables) -> list[str]:
     options = fit.fitter.options
     central = tables
-    if options.tau:
-        tau = options.tau[options.nearest_level()]
+    if options.levels:
+        tau = options.levels[options.nearest_level()]
         central = {k: t[t["tau"] == tau] if "tau" in t else t for k, t in tables.items()}
-    lead = f"At τ = {tau:g}, " if options.tau else ""
-    found = [lead + text for text in _structure(central, 1 - options.confidence, bool(options.tau))]
-    if len(options.tau) > 1:
+    lead = f"At τ = {tau:g}, " if options.levels else ""
+    found = [
+        lead + text for text in _structure(central, 1 - options.confidence, bool(options.levels))
+    ]
+    if len(options.levels) > 1:
         found.append(_trend(tables))
     found += [*_measurement(tables), *(lead + text for text in _groups(central))]
     return [text[0].upper() + text[1:] for text in (*found, *_prediction(tables))]

@@ -19,8 +19,8 @@ def methods(fit: Fit, rows: int, inference: Inference | None, groups: Comparison
 def _estimation(fit: Fit) -> Iterator[str]:
     design, options = fit.design, fit.fitter.options
     how = "least squares"
-    if options.tau:
-        how = f"quantile regression at τ = {joined([f'{tau:g}' for tau in options.tau], 99)}"
+    if options.levels:
+        how = f"quantile regression at τ = {joined([f'{tau:g}' for tau in options.levels], 99)}"
     yield (
         f"A PLS path model of {len(design.constructs)} constructs and {len(design.items)} "
         f"standardised indicators was fitted to {len(fit.fitter.values):,} rows by {how}, with the "
@@ -53,7 +53,7 @@ def _estimation(fit: Fit) -> Iterator[str]:
     if penalties:
         chosen = ", chosen by leave-one-out and then held fixed," if options.ridge == "loo" else ""
         yield f"Ridge penalties on the correlation scale{chosen} were {joined(penalties, 99)}."
-    if options.tau and options.smoothing != 0:
+    if options.levels and options.smoothing != 0:
         width = (
             "set by the sample size"
             if options.smoothing == "auto"
@@ -114,7 +114,7 @@ def _inference(fit: Fit, inference: Inference | None, groups: Comparison | None)
                 f"value under independence, by {inference.permutations:,} permutations of the "
                 "component's rows."
             )
-        if len(options.tau) > 1:
+        if len(options.levels) > 1:
             yield (
                 "Bands are simultaneous over τ, and equality at all levels was tested by the "
                 "largest standardised difference between two."

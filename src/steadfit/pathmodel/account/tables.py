@@ -42,7 +42,7 @@ class Tabulator:
 
     @property
     def taus(self) -> tuple[float, ...]:
-        return self.fit.fitter.options.tau
+        return self.fit.fitter.options.levels
 
     def by_level(self, labels: Labels, columns: Columns) -> pd.DataFrame:
         levels, size = self.taus or (np.nan,), len(next(iter(labels.values())))

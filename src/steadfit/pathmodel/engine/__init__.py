@@ -13,10 +13,9 @@ from steadfit.pathmodel.engine.quantiles import (
 )
 from steadfit.pathmodel.engine.ratings import rating_items
 from steadfit.pathmodel.engine.sample import ItemScale, Sample, prepare
-from steadfit.pathmodel.engine.structure import SCHEMES, Structure
+from steadfit.pathmodel.engine.structure import Structure
 
 __all__ = [
-    "SCHEMES",
     "ItemScale",
     "LeastSquaresFit",
     "QuantileFit",

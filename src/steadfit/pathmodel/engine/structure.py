@@ -2,11 +2,13 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
+from typing import NamedTuple, get_args
 
 import numpy as np
 
-SCHEMES = ("path", "centroid", "factorial", "quantile")
+from steadfit.pathmodel.options import Scheme
+
+SCHEMES = get_args(Scheme)
 
 
 class Packed(NamedTuple):

@@ -61,7 +61,7 @@ class _Token:
 
 
 def model_error(line: int, message: str) -> InputError:
-    return InputError(f"Model, line {line}: {message}")
+    return InputError(f"Model, line {line}: {message}", line=line)
 
 
 def parse(text: str) -> list[Statement]:

@@ -1,41 +1,27 @@
 """Options as users give them, turned into checked numbers, vectors and matrices."""
 
-import math
 from collections.abc import Mapping
-from numbers import Real
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from steadfit.base.errors import InputError, check_choice
+from steadfit.base.checks import check_one_of
+from steadfit.base.errors import InputError
 from steadfit.base.features import Features, check_rows
 from steadfit.base.matrix import dense, is_sparse
 from steadfit.base.names import find_columns
-from steadfit.base.responses import positive_by_row, row_weights
 from steadfit.base.words import listing
+from steadfit.regression.data import positive_by_row, row_weights
 from steadfit.regression.linear.algebra.design import column_squares
 from steadfit.regression.linear.algebra.loss import Loss
 
-LOSSES = ("identity", "variance", "prediction")
 
-
-def number(name: str, value: Any, *, zero: bool = False) -> float:
-    """A finite number above 0, or 0 too."""
-    real = isinstance(value, Real) and not isinstance(value, bool) and math.isfinite(value)
-    if not real or value < 0 or (value == 0 and not zero):
-        least = "0 or more" if zero else "above 0"
-        raise InputError(f"{name} must be a number {least}, not {value!r}.")
-    return float(value)
-
-
-def fold_count(folds: Any, rows: int) -> int:
+def fold_count(folds: int, rows: int) -> int:
     """No more folds than rows."""
-    if not isinstance(folds, int | np.integer) or folds < 2:
-        raise InputError(f"folds must be a whole number, 2 or more, not {folds!r}.")
     if rows < 3:
         raise InputError(f"Cross-validation needs 3 rows or more, and the data has {rows}.")
-    return min(int(folds), rows)
+    return min(folds, rows)
 
 
 def numbers(name: str, values: Any, *, infinite: bool = False) -> np.ndarray:
@@ -44,16 +30,16 @@ def numbers(name: str, values: Any, *, infinite: bool = False) -> np.ndarray:
         array = np.array(dense(values) if is_sparse(values) else values)
         array = array.astype(float, casting="same_kind" if array.dtype.kind == "c" else "unsafe")
     except (TypeError, ValueError):
-        raise InputError(f"{name} must hold real numbers only.") from None
+        raise InputError(f"`{name}` must hold real numbers only.") from None
     if (np.isnan(array) if infinite else ~np.isfinite(array)).any():
-        raise InputError(f"{name} has a missing or infinite value.")
+        raise InputError(f"`{name}` has a missing or infinite value.")
     return array
 
 
 def alpha_grid(alphas: Any) -> np.ndarray:
     grid = np.unique(numbers("alphas", alphas))
     if len(grid) == 0 or grid[0] < 0:
-        raise InputError("alphas must be one or more numbers, each 0 or more.")
+        raise InputError("`alphas` must be one or more numbers, each 0 or more.")
     return grid
 
 
@@ -77,14 +63,14 @@ def error_model(
 def _full_covariance(V: np.ndarray, weights: np.ndarray | None) -> np.ndarray:
     if weights is not None:
         if not weights.all():
-            raise InputError("With a full error_cov no weight can be 0. Leave those rows out.")
+            raise InputError("With a full `error_cov` no weight can be 0. Leave those rows out.")
         V = V / np.sqrt(np.outer(weights, weights))
     try:
         definite = (np.linalg.cholesky(V).diagonal() ** 2 > 1e-14 * V.diagonal()).all()
     except np.linalg.LinAlgError:
         definite = False
     if not definite:
-        raise InputError("error_cov is not positive definite, so it is no covariance of errors.")
+        raise InputError("`error_cov` is not positive definite, so it is no covariance of errors.")
     return V
 
 
@@ -92,13 +78,19 @@ def _symmetric(name: str, values: Any, size: int, each: str) -> np.ndarray:
     matrix = numbers(name, values)
     if matrix.shape != (size, size):
         raise InputError(
-            f"{name} must be {size:,} × {size:,}, or a vector with one value a {each} of X, but "
+            f"`{name}` must be {size:,} × {size:,}, or a vector with one value a {each} of X, but "
             f"has shape {matrix.shape}."
         )
     scale = np.sqrt(np.abs(matrix.diagonal()))
     if (np.abs(matrix - matrix.T) > 1e-6 * np.outer(scale, scale)).any():
-        raise InputError(f"{name} must be a symmetric matrix.")
+        raise InputError(f"`{name}` must be a symmetric matrix.")
     return (matrix + matrix.T) / 2
+
+
+def _unnested(values: Any) -> Any:
+    """A table that `settings` wrote as a mapping of mappings."""
+    nested = isinstance(values, Mapping) and isinstance(next(iter(values.values()), None), Mapping)
+    return pd.DataFrame(values).T if nested else values
 
 
 def _is_labelled(values: Any, features: Features) -> bool:
@@ -112,10 +104,10 @@ def places(name: str, wanted: Any, features: Features) -> list[int]:
     try:
         found = find_columns(wanted, features.labels(), "predictor")
     except InputError as error:
-        raise InputError(f"In {name}: {error}") from None
+        raise error.reworded(f"In `{name}`: {error}") from None
     if len(set(found)) < len(found):
         twice = [features.labels([j])[0] for j in set(found) if found.count(j) > 1]
-        raise InputError(f"{name} names {listing(twice)} more than once.")
+        raise InputError(f"`{name}` names {listing(twice)} more than once.")
     return found
 
 
@@ -126,7 +118,7 @@ def per_column(
 
     A column that the mapping leaves out gets `default`, if there is one.
     """
-    p = features.shape[1]
+    p, values = features.shape[1], _unnested(values)
     if isinstance(values, Mapping):
         keys, values = list(values), list(values.values())
     elif _is_labelled(values, features):
@@ -135,14 +127,14 @@ def per_column(
         array = numbers(name, values, infinite=infinite)
         if array.ndim > 2 or (array.ndim and len(array) != p):
             raise InputError(
-                f"{name} needs one value for each of X's {p:,} columns, but has shape "
+                f"`{name}` needs one value for each of X's {p:,} columns, but has shape "
                 f"{array.shape}."
             )
         return array if array.ndim else np.full(p, array)
     found, given = places(name, keys, features), numbers(name, values, infinite=infinite)
     if default is None and len(found) < p:
         absent = features.labels(sorted(set(range(p)) - set(found)))
-        raise InputError(f"{name} has no value for {listing(absent)}. Give one for every column.")
+        raise InputError(f"`{name}` has no value for {listing(absent)}. Give one for every column.")
     array = np.full((p, *given.shape[1:]), default or 0.0)
     array[found] = given
     return array
@@ -153,12 +145,13 @@ def vector(
 ) -> np.ndarray:
     array = per_column(name, values, features, default, infinite=infinite)
     if array.size != len(array):
-        raise InputError(f"{name} needs one number a column of X, but has shape {array.shape}.")
+        raise InputError(f"`{name}` needs one number a column of X, but has shape {array.shape}.")
     return array.ravel()
 
 
 def quadratic_form(name: str, values: Any, features: Features) -> np.ndarray:
     """A positive semi-definite matrix on the columns, or its diagonal if it is diagonal."""
+    values = _unnested(values)
     if isinstance(values, Mapping) or np.ndim(values) < 2:
         diagonal = vector(name, values, features, None)
     else:
@@ -170,39 +163,23 @@ def quadratic_form(name: str, values: Any, features: Features) -> np.ndarray:
         if np.count_nonzero(matrix) > np.count_nonzero(diagonal):
             scale = np.sqrt(np.where(diagonal > 0, diagonal, 1))
             if np.linalg.eigvalsh(matrix / np.outer(scale, scale))[0] < -1e-9:
-                raise InputError(f"{name} must be positive semi-definite: no negative eigenvalue.")
+                raise InputError(
+                    f"`{name}` must be positive semi-definite: no negative eigenvalue."
+                )
             return matrix
     if (diagonal < 0).any():
         column = features.labels([int(diagonal.argmin())])[0]
-        raise InputError(f"{name} must be 0 or more, but is {diagonal.min():g} for '{column}'.")
+        raise InputError(f"`{name}` must be 0 or more, but is {diagonal.min():g} for '{column}'.")
     return diagonal
 
 
-def loss(given: Any, contrast: Any, features: Features, root: np.ndarray, weight: float) -> Loss:
+def loss(options: Any, features: Features, root: np.ndarray, weight: float) -> Loss:
     """W: the identity, a matrix or its diagonal, λλ' for a contrast λ, or from S = root'root."""
-    if contrast is not None:
-        if given is not None:
-            raise InputError("Give loss or contrast, not both.")
-        return Loss(vector("contrast", contrast, features, 0)[None])
+    check_one_of(loss=(given := options.loss), contrast=options.contrast)
+    if options.contrast is not None:
+        return Loss(vector("contrast", options.contrast, features, 0)[None])
     if given is not None and not isinstance(given, str):
         return Loss.of(quadratic_form("loss", given, features))
-    check_choice("loss", given or "identity", LOSSES)
     if given == "prediction":
         return Loss(root / np.sqrt(weight))
     return Loss.of(column_squares(root) / weight if given == "variance" else np.ones(root.shape[1]))
-
-
-def recorded(value: Any) -> Any:
-    """An option as plain JSON: itself if it is short, and else its shape."""
-    if value is None or isinstance(value, str | int):
-        return value
-    if isinstance(value, Mapping):
-        return {str(key): recorded(each) for key, each in value.items()}
-    if isinstance(value, pd.Series) and value.index.dtype.kind not in "iu" and len(value) <= 200:
-        return recorded(value.to_dict())
-    shape = np.shape(value)
-    if math.prod(shape) > 200:
-        return f"given ({' × '.join(map(str, shape))})"
-    array = dense(value)
-    finite = array.dtype.kind in "biuf" and np.isfinite(array).all()
-    return array.tolist() if finite else array.astype(str).tolist()

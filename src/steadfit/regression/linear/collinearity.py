@@ -3,10 +3,13 @@
 from typing import Any
 
 from steadfit.base.blocks import Pool, Progress
+from steadfit.base.options import documented
 from steadfit.regression.linear.problem import problem_of_columns
 from steadfit.regression.linear.results.collinearity import Collinearity
+from steadfit.regression.options import RegressionOptions
 
 
+@documented(RegressionOptions)
 def collinearity(
     X: Any,
     *,
@@ -18,11 +21,6 @@ def collinearity(
     progress: Progress | None = None,
 ) -> Collinearity:
     """Variance inflation factors, condition indices, Belsley's proportions, exact dependencies."""
-    problem = problem_of_columns(
-        X,
-        intercept=intercept,
-        sample_weight=sample_weight,
-        error_cov=error_cov,
-        pool=Pool(n_jobs, client, progress),
-    )
-    return Collinearity(problem=problem.local(), settings=problem.settings, notes=problem.notes)
+    options, pool = RegressionOptions.among(locals()), Pool(n_jobs, client, progress)
+    problem = problem_of_columns(X, vars(options), sample_weight, error_cov, pool)
+    return Collinearity(problem=problem.local(), options=options, notes=problem.notes)

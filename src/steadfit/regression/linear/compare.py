@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from steadfit.base.blocks import Pool, Progress
+from steadfit.base.options import documented
 from steadfit.regression.linear import checks
 from steadfit.regression.linear.algebra.design import Design
 from steadfit.regression.linear.algebra.leave_out import assign_folds
@@ -16,10 +17,12 @@ from steadfit.regression.linear.problem import Problem, make_problem
 from steadfit.regression.linear.results.comparison import Comparison
 from steadfit.regression.linear.results.regression import Regression
 from steadfit.regression.linear.ridge import ridge
+from steadfit.regression.options import PenaltyOptions
 
 Estimator = Callable[..., Regression]
 
 
+@documented(PenaltyOptions)
 def compare_estimators(
     X: Any,
     y: Any,
@@ -41,9 +44,9 @@ def compare_estimators(
 
     `also` adds estimators by name, such as {"Minimax": functools.partial(sf.minimax, radius=2)}.
     """
+    options, pool = PenaltyOptions.among(locals()), Pool(n_jobs, client)
     shrinking = {"penalty": penalty, "unpenalised": unpenalised, "prior_mean": prior_mean}
-    model = {"intercept": intercept, "sample_weight": sample_weight, "error_cov": error_cov}
-    problem = make_problem(X, y, **model, **shrinking, pool=Pool(n_jobs, client))
+    problem = make_problem(X, y, vars(options), sample_weight, error_cov, pool)
     design = replace(problem.design, Y=problem.response)
     folds = checks.fold_count(folds, design.rows)
     fold = assign_folds(design, folds, seed)
@@ -79,7 +82,7 @@ def compare_estimators(
             name: np.array([getattr(fit, name, absent) for fit in fits])
             for name in ("alpha", "df", "r_squared")
         },
-        settings=checks.recorded(shrinking | {"folds": folds, "seed": seed}) | problem.settings,
+        options=replace(options, folds=folds),
         notes=problem.notes,
     )
 

@@ -5,14 +5,16 @@ from typing import Any
 import numpy as np
 
 from steadfit.base.blocks import Pool, Progress
-from steadfit.base.errors import proportion
+from steadfit.base.options import documented
 from steadfit.base.words import listing
 from steadfit.regression.linear.algebra.refine import refine
 from steadfit.regression.linear.problem import make_problem
 from steadfit.regression.linear.results.collinearity import Collinearity
 from steadfit.regression.linear.results.least_squares import LeastSquaresFit
+from steadfit.regression.options import LeastSquaresOptions
 
 
+@documented(LeastSquaresOptions)
 def least_squares(
     X: Any,
     y: Any,
@@ -28,19 +30,10 @@ def least_squares(
 ) -> LeastSquaresFit:
     """Minimise (y − Xb)'V⁻¹(y − Xb), to as many digits as the data hold.
 
-    V is given by `sample_weight` (inverse variances) or `error_cov` (variances, or a matrix). With
-    `frequency_weights`, a weight is the number of times that the row was observed.
+    V is given by `sample_weight` (inverse variances) or `error_cov` (variances, or a matrix).
     """
-    confidence = proportion("confidence", confidence)
-    problem = make_problem(
-        X,
-        y,
-        intercept=intercept,
-        sample_weight=sample_weight,
-        error_cov=error_cov,
-        frequency_weights=frequency_weights,
-        pool=Pool(n_jobs, client, progress),
-    )
+    options, pool = LeastSquaresOptions.among(locals()), Pool(n_jobs, client, progress)
+    problem = make_problem(X, y, vars(options), sample_weight, error_cov, pool)
     spectrum, notes = problem.spectrum, problem.notes
     slopes = spectrum.coef(np.zeros(1))
     coef, rss = np.vstack([spectrum.intercept(slopes), slopes]), spectrum.rss
@@ -58,7 +51,6 @@ def least_squares(
     return LeastSquaresFit(
         **problem.estimates(coef[1:], coef[0]),
         residual_squares=rss,
-        confidence=confidence,
-        settings=problem.settings | {"confidence": confidence},
+        options=options,
         notes=notes,
     )

@@ -6,18 +6,21 @@ from typing import Any
 import numpy as np
 
 from steadfit.base.blocks import Pool, Progress
+from steadfit.base.checks import check_one_of
 from steadfit.base.errors import ConvergenceWarning, InputError
+from steadfit.base.options import documented
 from steadfit.regression.linear import checks
 from steadfit.regression.linear.algebra import leave_out, lp, tuning
 from steadfit.regression.linear.algebra.spectrum import Spectrum
 from steadfit.regression.linear.problem import Problem, make_problem
 from steadfit.regression.linear.results.lp import LpFit
 from steadfit.regression.linear.results.tuning import Tuning
+from steadfit.regression.options import LpOptions
 
-LARGEST_P = 20
 WIDEST_GAP = 1e-7
 
 
+@documented(LpOptions)
 def lp_regression(
     X: Any,
     y: Any,
@@ -42,57 +45,36 @@ def lp_regression(
 
     θ_j = √D_jj (b_j − γ_j), so by default θ holds the coefficients of standardised columns. p = 1
     is the lasso, where glmnet's λ is α / 2n, and p = 2 is ridge. With neither α nor a bound, α is
-    chosen by k-fold cross-validation, among `alphas` if they are given. The other options are
-    those of `ridge`, but `penalty` cannot be a full matrix.
+    chosen by k-fold cross-validation, among `alphas` if they are given.
     """
-    p = checks.number("p", p)
-    if p < 1:
-        raise InputError(f"p must be 1 or more, not {p:g}: below 1 the penalty is not convex.")
-    if p > LARGEST_P:
-        raise InputError(f"p can be at most {LARGEST_P}, not {p:g}.")
-    options = {"alpha": alpha, "bound": bound, "alphas": alphas}
-    if len(given := [name for name, value in options.items() if value is not None]) > 1:
-        raise InputError(f"Give {given[0]} or {given[1]}, not both.")
-    problem = make_problem(
-        X,
-        y,
-        intercept=intercept,
-        sample_weight=sample_weight,
-        error_cov=error_cov,
-        penalty=penalty,
-        unpenalised=unpenalised,
-        prior_mean=prior_mean,
-        pool=Pool(n_jobs, client, progress),
-    )
+    options, pool = LpOptions.among(locals()), Pool(n_jobs, client, progress)
+    alpha, bound, p = None if options.alpha == "kfold" else alpha, options.bound, float(options.p)
+    check_one_of(alpha=alpha, bound=bound, alphas=alphas)
+    problem = make_problem(X, y, vars(options), sample_weight, error_cov, pool)
     spectrum, notes = problem.held, problem.notes
     if not spectrum.penalty.is_diagonal:
         raise InputError("An Lp penalty has one weight a column. Give a vector, not a matrix.")
     parts = lp.problems(spectrum, p)
     if bound is not None:
-        thetas, found = zip(
-            *(part.within(checks.number("bound", bound)) for part in parts), strict=True
-        )
+        thetas, found = zip(*(part.within(bound) for part in parts), strict=True)
         tuned = Tuning("bound", np.array(found))
         notes += () if tuned.alpha.all() else ("Least squares already meets the bound.",)
     else:
         if alpha is not None:
-            tuned = Tuning("given", np.full(len(parts), checks.number("alpha", alpha, zero=True)))
+            tuned = Tuning("given", np.full(len(parts), options.alpha))
         else:
             tuned = _cross_validate(problem, parts, alphas, folds, seed)
-            options |= {"folds": folds, "seed": seed}
             notes += () if alphas is None else tuned.edge_notes()
         thetas = tuple(part.path(tuned.alpha[[k]])[:, 0] for k, part in enumerate(parts))
     gaps = np.array([part.gap(thetas[k], tuned.alpha[k]) for k, part in enumerate(parts)])
     if not gaps.max() <= WIDEST_GAP:
         notes += (f"The fit has not converged: its duality gap is {gaps.max():.1e}.",)
         warnings.warn(notes[-1], ConvergenceWarning, stacklevel=2)
-    options |= {"p": p, "penalty": penalty, "unpenalised": unpenalised, "prior_mean": prior_mean}
     return LpFit(
         **problem.estimates(spectrum.lift(np.column_stack(thetas), spectrum.z)),
-        p=p,
         tuning=tuned,
         gaps=gaps,
-        settings=checks.recorded(options) | problem.settings,
+        options=options,
         notes=notes,
     )
 

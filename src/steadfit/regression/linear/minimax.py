@@ -1,25 +1,30 @@
 """The linear estimator whose worst risk is least, given bounds on the coefficients."""
 
 import warnings
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from steadfit.base.blocks import Pool, Progress
-from steadfit.base.errors import ConvergenceWarning, InputError, check_choice, proportion
+from steadfit.base.checks import checked
+from steadfit.base.errors import ConvergenceWarning, InputError
 from steadfit.base.features import Features, as_features
+from steadfit.base.options import documented
 from steadfit.base.words import brief
 from steadfit.regression.linear import checks
 from steadfit.regression.linear.algebra import leave_out, tuning
 from steadfit.regression.linear.algebra.decompose import decompose
 from steadfit.regression.linear.algebra.loss import least_squares_risk, minimax_rule
 from steadfit.regression.linear.algebra.penalty import Penalty
-from steadfit.regression.linear.problem import PENALTIES, Problem, make_problem, problem_of_columns
+from steadfit.regression.linear.problem import Problem, make_problem, problem_of_columns
 from steadfit.regression.linear.results.minimax import MinimaxFit
+from steadfit.regression.options import MinimaxOptions
 
 MOST_COLUMNS, MOST_BOUNDED = 2000, 500
 
 
+@documented(MinimaxOptions)
 def minimax(
     X: Any,
     y: Any,
@@ -41,73 +46,60 @@ def minimax(
 ) -> MinimaxFit:
     """The b = γ + A(y − Xγ) that minimises the largest E(b − β)'W(b − β) over a region of β.
 
-    radius, shape: the ellipsoid (β − γ)'H(β − γ) ≤ radius². H is the identity, "variance" (for
-        standardised columns), a matrix or its diagonal. γ is `prior_mean`.
-    bounds: a box instead, as one (lower, upper) pair for all columns, a pair for each, or pairs
-        by column name; single numbers are distances from γ. A column left out is unbounded. The
-        worst-case risk is then an upper bound.
-    loss: W: the identity, "variance", "prediction" (S / n), a matrix or its diagonal. For one
-        linear function λ'β, give `contrast` instead.
-    sigma2: the error variance, or a bound on it. Estimated if not given.
-    tol: the duality gap to reach, as a share of the risk.
-
-    The intercept is unbounded, and is no part of the loss.
+    The region is the ellipsoid (β − γ)'H(β − γ) ≤ radius², or a box. `bounds` is one (lower, upper)
+    pair for all columns, a pair for each, or pairs by name; single numbers are distances from γ.
+    A column left out is unbounded, as the intercept is. With a box, the worst-case risk is an
+    upper bound.
     """
+    options, pool = MinimaxOptions.among(locals()), Pool(n_jobs, client, progress)
     features = as_features(X)
     if (radius is None) == (bounds is None) or (bounds is not None and shape is not None):
-        raise InputError("Say how large the coefficients can be: give radius or bounds, not both.")
+        raise InputError("Say how large the slopes can be: give `radius` or `bounds`, not both.")
     if features.shape[1] > MOST_COLUMNS:
         raise InputError(f"The minimax estimator takes at most {MOST_COLUMNS:,} columns.")
-    tol = proportion("tol", tol)
-    model = {"intercept": intercept, "sample_weight": sample_weight, "error_cov": error_cov}
-    model["pool"] = Pool(n_jobs, client, progress)
     if bounds is None:
         limits, centre = None, prior_mean
-        region = ellipsoid(radius, shape, features, model)
+        region = ellipsoid(options, features, options.intercept, sample_weight, error_cov, pool)
     else:
         limits, centre = _box(bounds, prior_mean, features)
         region = Penalty.of(4 / np.diff(limits)[:, 0] ** 2)
+        if isinstance(bounds, tuple):  # as a JSON list, a pair would mean two distances
+            options = replace(options, bounds=limits, prior_mean=None)
     if not region.transform.any():
         raise InputError("No coefficient is bounded, so the minimax estimator is least squares.")
-    problem = make_problem(features, y, penalty=region, prior_mean=centre, **model)
+    model = {"intercept": options.intercept, "penalty": region, "prior_mean": centre}
+    problem = make_problem(features, y, model, sample_weight, error_cov, pool)
     if len(problem.outputs) > 1:
         raise InputError("Bounds are in one target's units, so minimax fits one target at a time.")
     spectrum, notes = problem.held, problem.notes
-    weights = checks.loss(
-        loss, contrast, features, spectrum.axes.held().root, spectrum.moments.weight
-    )
+    weights = checks.loss(options, features, spectrum.axes.held().root, spectrum.moments.weight)
     if (~spectrum.penalised).sum() < region.null.shape[1]:
         raise InputError("The unbounded columns depend on each other exactly. Bound more of them.")
-    if sigma2 is None:
+    if (noise := options.sigma2) is None:
         noise, source = _noise(problem)
         notes += (f"σ² was not given, and was estimated as {brief(noise)} from {source}.",)
-    else:
-        noise = checks.number("sigma2", sigma2)
     rule = minimax_rule(spectrum, weights, noise, limits is not None, tol)
     if not rule.gap <= 10 * tol:
         notes += (f"The solver stopped at a gap of {rule.gap:.1e}. The worst-case risk holds.",)
         warnings.warn(notes[-1], ConvergenceWarning, stacklevel=2)
-    options = {"radius": radius, "shape": shape, "bounds": bounds, "loss": loss}
-    options |= {"contrast": contrast, "prior_mean": prior_mean, "sigma2": sigma2, "tol": tol}
     return MinimaxFit(
         **problem.estimates(rule.gain @ spectrum.z),
         rule=rule,
         sigma2=noise,
         bounds=limits,
         least_squares_risk=least_squares_risk(spectrum, weights, noise),
-        settings=checks.recorded(options) | problem.settings,
+        options=options,
         notes=notes,
     )
 
 
-def ellipsoid(radius: Any, shape: Any, features: Features, model: dict[str, Any]) -> Penalty:
-    """The region as θ'θ ≤ 1. `model` holds the options that the columns' variances depend on."""
-    radius = checks.number("radius", radius)
+def ellipsoid(options: Any, features: Features, intercept: bool, *model: Any) -> Penalty:
+    """The region as θ'θ ≤ 1. `model` is the weights, the errors' covariance and the pool."""
+    radius, shape = checked("radius", options.radius, float), options.shape
     if shape is not None and not isinstance(shape, str):
         return Penalty.of(checks.quadratic_form("shape", shape, features) / radius**2)
-    check_choice("shape", shape or "identity", PENALTIES)
     if shape == "variance":
-        moments = problem_of_columns(features, **model).spectrum.moments
+        moments = problem_of_columns(features, {"intercept": intercept}, *model).spectrum.moments
         unit = Penalty.by_variance(moments.squares, moments.weight)
         return Penalty(unit.transform * radius, unit.null)
     return Penalty.of(np.full(features.shape[1], radius**-2))
@@ -127,9 +119,9 @@ def _box(bounds: Any, prior_mean: Any, features: Features) -> tuple[np.ndarray, 
         )
         given = centre[:, None] + given * [-1, 1]
     elif given.shape[1] != 2:
-        raise InputError("bounds must hold a (lower, upper) pair for each column.")
+        raise InputError("`bounds` must hold a (lower, upper) pair for each column.")
     elif prior_mean is not None:
-        raise InputError("The middle of the bounds is the prior mean. Leave prior_mean out.")
+        raise InputError("The middle of the bounds is the prior mean. Leave `prior_mean` out.")
     limits = np.where(np.isnan(given), [-np.inf, np.inf], given)
     finite = np.isfinite(limits)
     if (bad := (limits[:, 0] >= limits[:, 1]) | (finite[:, 0] != finite[:, 1])).any():
@@ -139,7 +131,7 @@ def _box(bounds: Any, prior_mean: Any, features: Features) -> tuple[np.ndarray, 
             f"{limits[column, 1]:g}. Give two finite numbers, the lower first."
         )
     if finite[:, 0].sum() > MOST_BOUNDED:
-        raise InputError(f"At most {MOST_BOUNDED} columns can have bounds. Give a radius instead.")
+        raise InputError(f"At most {MOST_BOUNDED} columns can have bounds. Give `radius` instead.")
     centre[finite[:, 0]] = limits[finite[:, 0]].mean(axis=1)
     return limits, centre
 
@@ -154,5 +146,5 @@ def _noise(problem: Problem) -> tuple[float, str]:
         noise = errors.min() * design.precisions.sum() / design.n
         source = "ridge's leave-one-out error, which errs on the high side"
     if not noise > 1e-28 * problem.total_squares[0] / design.n:
-        raise InputError("The fit is exact, so σ² cannot be estimated. Give sigma2.")
+        raise InputError("The fit is exact, so σ² cannot be estimated. Give `sigma2`.")
     return float(noise), source

@@ -1,6 +1,7 @@
 """A user's regression, checked, labelled and decomposed once. Every estimator starts here."""
 
 import math
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -8,11 +9,11 @@ from typing import Any
 import numpy as np
 
 from steadfit.base.blocks import Pool
-from steadfit.base.errors import InputError, check_choice
+from steadfit.base.errors import InputError, column_error
 from steadfit.base.features import Features, as_features
 from steadfit.base.matrix import dense, in_memory, is_sparse, read, spans
-from steadfit.base.responses import missing_cell, responses
 from steadfit.base.words import counted, listing
+from steadfit.regression.data import missing_cell, responses
 from steadfit.regression.linear import checks
 from steadfit.regression.linear.algebra.decompose import centred, decompose, is_streamed, is_tall
 from steadfit.regression.linear.algebra.design import (
@@ -27,7 +28,6 @@ from steadfit.regression.linear.algebra.spectrum import HeldAxes, Spectrum
 LONGEST_SHORT_SIDE = 12_000
 MOST_HELD_CELLS = 1 << 27
 MOST_COPIED_CELLS = 1 << 18
-PENALTIES = ("variance", "identity")
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,7 +45,6 @@ class Problem:
     design: Design
     penalty: Penalty | None
     spectrum: Spectrum
-    settings: dict[str, Any]
     notes: tuple[str, ...]
 
     def shaped(self, by_target: np.ndarray) -> Any:
@@ -120,56 +119,38 @@ class Problem:
 
 
 def make_problem(
-    X: Any,
-    y: Any,
-    *,
-    intercept: bool = True,
-    sample_weight: Any = None,
-    error_cov: Any = None,
-    frequency_weights: bool = False,
-    penalty: Any = "variance",
-    unpenalised: Any = (),
-    prior_mean: Any = None,
-    pool: Pool | None = None,
+    X: Any, y: Any, options: Mapping[str, Any], sample_weight: Any, error_cov: Any, pool: Pool
 ) -> Problem:
+    """`options` has `intercept`, and may have those of a penalty and `frequency_weights`."""
+    penalty, prior_mean = options.get("penalty", "variance"), options.get("prior_mean")
     features = _stored(as_features(X))
     Y, outputs, single = responses(y, features)
     weights, covariance = checks.error_model(features, sample_weight, error_cov)
-    counts = bool(frequency_weights) and weights is not None
+    counts = bool(options.get("frequency_weights")) and weights is not None
     if counts and error_cov is not None:
-        raise InputError("frequency_weights cannot be used with error_cov.")
-    design = Design(
-        features.values, Y, weights, covariance, bool(intercept), counts, pool or Pool()
-    )
+        raise InputError("`frequency_weights` cannot be used with `error_cov`.")
+    design = Design(features.values, Y, weights, covariance, options["intercept"], counts, pool)
     standard_form = as_penalty(penalty, features)
     _check_size(design, standard_form, features)
     centre = _prior_mean(prior_mean, features, len(outputs))
     if prior_mean is not None:
         design = replace(design, Y=Y - design.times(centre))
-    free = [unpenalised] if isinstance(unpenalised, str) else list(unpenalised)
     try:
         spectrum = decompose(design, standard_form)
-        if free:
+        if free := options.get("unpenalised"):
             standard_form = _freed(spectrum.penalty, checks.places("unpenalised", free, features))
             _check_size(design, standard_form, features)
             spectrum = decompose(design, standard_form)
     except NotFiniteError:
         raise _bad_cell(features) from None
-    settings = {
-        "intercept": design.intercept,
-        "sample_weight": None if sample_weight is None else "counts" if counts else "precisions",
-        "error_cov": None if error_cov is None else "diagonal" if covariance is None else "full",
-    }
     notes = features.notes + _notes(features, design, spectrum)
-    return Problem(
-        features, Y, outputs, single, centre, design, standard_form, spectrum, settings, notes
-    )
+    return Problem(features, Y, outputs, single, centre, design, standard_form, spectrum, notes)
 
 
-def problem_of_columns(X: Any, **options: Any) -> Problem:
+def problem_of_columns(X: Any, *model: Any) -> Problem:
     """The problem of X alone, for what does not depend on a response."""
     features = as_features(X)
-    return make_problem(features, np.zeros(features.shape[0]), **options)
+    return make_problem(features, np.zeros(features.shape[0]), *model)
 
 
 def as_penalty(penalty: Any, features: Features) -> Penalty | None:
@@ -177,7 +158,6 @@ def as_penalty(penalty: Any, features: Features) -> Penalty | None:
     if isinstance(penalty, Penalty):
         return penalty
     if isinstance(penalty, str):
-        check_choice("penalty", penalty, PENALTIES)
         return None if penalty == "variance" else Penalty.of(np.ones(features.shape[1]))
     return Penalty.of(checks.quadratic_form("penalty", penalty, features))
 
@@ -233,7 +213,7 @@ def _prior_mean(prior_mean: Any, features: Features, targets: int) -> np.ndarray
         return np.zeros((p, 1))
     centre = checks.per_column("prior_mean", prior_mean, features, 0).reshape(p, -1)
     if centre.shape[1] not in (1, targets):
-        raise InputError(f"prior_mean has {centre.shape[1]} columns, but y has {targets}.")
+        raise InputError(f"`prior_mean` has {centre.shape[1]} columns, but y has {targets}.")
     return centre
 
 
@@ -248,7 +228,7 @@ def _bad_cell(features: Features) -> InputError:
             return missing_cell(name, features.rows, rows.start + row, block[row, column])
         largest = np.maximum(largest, np.abs(block).max(axis=0))
     name = features.labels([int(largest.argmax())])[0]
-    return InputError(f"Column '{name}' is too large to square. Change its units.")
+    return column_error(name, " is too large to square. Change its units.")
 
 
 def _notes(features: Features, design: Design, spectrum: Spectrum) -> tuple[str, ...]:

@@ -5,8 +5,10 @@ from typing import Any
 import numpy as np
 
 from steadfit.base.blocks import Pool, Progress
-from steadfit.base.errors import InputError, check_choice, proportion
+from steadfit.base.checks import check_one_of, checked
+from steadfit.base.errors import InputError
 from steadfit.base.features import Features, as_features
+from steadfit.base.options import documented
 from steadfit.base.words import counted
 from steadfit.regression.linear import checks
 from steadfit.regression.linear.algebra import leave_out, tuning
@@ -15,11 +17,13 @@ from steadfit.regression.linear.algebra.spectrum import Spectrum
 from steadfit.regression.linear.problem import Problem, make_problem
 from steadfit.regression.linear.results.ridge import BayesFit, RidgeFit
 from steadfit.regression.linear.results.tuning import Tuning
+from steadfit.regression.options import BayesOptions, RidgeOptions
 
 SEARCHES = ("loo", "gcv", "reml", "kfold")
 FORMULAS = {"hkb": tuning.hoerl_kennard_baldwin, "lw": tuning.lawless_wang}
 
 
+@documented(RidgeOptions)
 def ridge(
     X: Any,
     y: Any,
@@ -45,84 +49,41 @@ def ridge(
 ) -> RidgeFit:
     """Minimise (y − Xb)'V⁻¹(y − Xb) + α (b − γ)'D(b − γ), with the intercept unpenalised.
 
-    alpha: a number, one for each target, or a rule: "loo" (exact leave-one-out), "gcv", "reml",
-        "kfold" (with `folds` and `seed`), "hkb" or "lw". `df` asks instead for the α that leaves
-        so many effective coefficients.
-    alphas: the values to choose among. By default the best α is found wherever it lies.
-    penalty: D. "variance" standardises the columns, "identity" does not. A vector, a mapping by
-        name or a positive semi-definite matrix is D itself, and a 0 leaves a term unpenalised.
-    unpenalised: the names of columns to leave out of the penalty.
-    prior_mean: γ, as a vector or by column name; 0 where not given.
-    sample_weight, error_cov: V, as inverse variances, as variances, or as a matrix. With
-        `frequency_weights`, a weight is the number of times that the row was observed.
-    shared_alpha: one α for all targets, by their summed criterion. By default each has its own.
-    sigma2: the error variance, if it is known.
+    V is given by `sample_weight` (inverse variances) or `error_cov` (variances, or a matrix).
+    `alpha` may hold a number for each target. A value for each column may be a mapping by name.
     """
+    options, pool = RidgeOptions.among(locals()), Pool(n_jobs, client, progress)
     grid = None if alphas is None else checks.alpha_grid(alphas)
-    rule = _rule(alpha, grid, df)
-    sigma2 = None if sigma2 is None else checks.number("sigma2", sigma2)
-    confidence = proportion("confidence", confidence)
-    problem = make_problem(
-        X,
-        y,
-        intercept=intercept,
-        sample_weight=sample_weight,
-        error_cov=error_cov,
-        frequency_weights=frequency_weights,
-        penalty=penalty,
-        unpenalised=unpenalised,
-        prior_mean=prior_mean,
-        pool=Pool(n_jobs, client, progress),
+    rule = _rule(options.alpha, grid, df)
+    problem = make_problem(X, y, vars(options), sample_weight, error_cov, pool)
+    tuned = (
+        _search(problem, rule, grid, options) if rule in SEARCHES else _set(problem, rule, options)
     )
-    if rule in SEARCHES:
-        tuned = _search(problem, rule, grid, shared_alpha, sigma2, folds, seed)
-    else:
-        tuned = Tuning(rule, _without_search(problem, rule, alpha, df, shared_alpha))
-    options = {"alpha": alpha, "alphas": grid, "penalty": penalty, "prior_mean": prior_mean}
-    options |= {
-        "unpenalised": unpenalised,
-        "df": df,
-        "shared_alpha": shared_alpha,
-        "sigma2": sigma2,
-    }
-    settings = checks.recorded(options)
-    settings |= {"folds": int(folds), "seed": int(seed)} if rule == "kfold" else {}
+    cautions = tuned.valley_notes(shared_alpha) if grid is None else tuned.edge_notes()
     return RidgeFit(
         **problem.estimates(problem.spectrum.coef(tuned.alpha)),
         tuning=tuned,
-        confidence=confidence,
-        known_sigma2=sigma2,
-        settings=settings | problem.settings | {"confidence": confidence},
-        notes=problem.notes
-        + (tuned.valley_notes(shared_alpha) if grid is None else tuned.edge_notes()),
+        options=options,
+        notes=problem.notes + cautions,
     )
 
 
 def _rule(alpha: Any, grid: np.ndarray | None, df: float | None) -> str:
     rule = alpha if isinstance(alpha, str) else "given"
-    if isinstance(alpha, str):
-        check_choice("alpha", alpha, (*SEARCHES, *FORMULAS))
     if df is not None:
         if rule != "loo":
-            raise InputError("Give alpha or df, not both: each sets the amount of shrinkage.")
+            raise InputError("Give `alpha` or `df`, not both: each sets the amount of shrinkage.")
         rule = "df"
     if grid is not None and rule not in SEARCHES:
         raise InputError(
-            "alphas are the values that 'loo', 'gcv', 'reml' or 'kfold' chooses among. Leave them "
-            "out when α is set in another way."
+            "`alphas` are the values that 'loo', 'gcv', 'reml' or 'kfold' chooses among. Leave "
+            "them out when α is set in another way."
         )
     return rule
 
 
-def _search(
-    problem: Problem,
-    rule: str,
-    grid: np.ndarray | None,
-    shared: bool,
-    sigma2: float | None,
-    folds: int = 0,
-    seed: int = 0,
-) -> Tuning:
+def _search(problem: Problem, rule: str, grid: np.ndarray | None, options: RidgeOptions) -> Tuning:
+    shared, sigma2 = options.shared_alpha, options.sigma2
     design, spectrum = problem.design, problem.spectrum
     alphas = tuning.default_grid(spectrum) if grid is None else grid
     if rule == "loo":
@@ -138,8 +99,8 @@ def _search(
         def path(trained: Spectrum, target: int) -> np.ndarray:
             return trained.path(alphas, target)
 
-        folds = checks.fold_count(folds, design.rows)
-        criterion = leave_out.fold_errors(design, spectrum, path, folds, seed)
+        folds = checks.fold_count(options.folds, design.rows)
+        criterion = leave_out.fold_errors(design, spectrum, path, folds, options.seed)
     refine = grid is None
     doubtful = refine and rule in ("loo", "gcv")
     evidence = tuning.residual_evidence(spectrum, alphas) if doubtful else None
@@ -147,35 +108,31 @@ def _search(
     return Tuning(rule, alpha, alphas, criterion, score)
 
 
-def _without_search(
-    problem: Problem, rule: str, alpha: Any, df: float | None, shared: bool
-) -> np.ndarray:
+def _set(problem: Problem, rule: str, options: RidgeOptions) -> Tuning:
+    """By a rule that searches nothing."""
     spectrum, targets = problem.spectrum, len(problem.outputs)
     penalised = int(spectrum.penalised.sum())
     if rule == "df":
-        free = spectrum.rank - penalised
-        if not free < checks.number("df", df) <= spectrum.rank:
-            raise InputError(f"df must be above {free} and at most {spectrum.rank}, not {df}.")
-        return np.full(targets, tuning.for_df(spectrum, checks.number("df", df)))
+        df = checked("df", options.df, float, above=spectrum.rank - penalised, most=spectrum.rank)
+        return Tuning(rule, np.full(targets, tuning.for_df(spectrum, df)))
     if rule in FORMULAS:
-        if penalised < 3 or problem.is_wide or (shared and targets > 1):
+        if penalised < 3 or problem.is_wide or (options.shared_alpha and targets > 1):
             raise InputError(
                 f"The rule '{rule}' starts from least squares on one target at a time, and needs "
                 "3 or more penalised columns and more rows than columns. Use 'loo' or 'reml'."
             )
-        return FORMULAS[rule](spectrum)
-    if np.ndim(alpha) == 0:
-        return np.full(targets, checks.number("alpha", np.asarray(alpha).item(), zero=True))
-    given = checks.numbers("alpha", alpha)
-    if given.shape != (targets,):
+        return Tuning(rule, FORMULAS[rule](spectrum))
+    given = checks.numbers("alpha", options.alpha)
+    if given.shape not in ((), (targets,)):
         raise InputError(
-            f"alpha has {counted(given.size, 'value')} for {counted(targets, 'target')}. To "
-            "choose among several values, pass them as alphas."
+            f"`alpha` has {counted(given.size, 'value')} for {counted(targets, 'target')}. To "
+            "choose among several values, pass them as `alphas`."
         )
-    checks.number("alpha", float(given.min()), zero=True)
-    return given
+    checked("alpha", given.min(), float, least=0)
+    return Tuning(rule, np.full(targets, given))
 
 
+@documented(BayesOptions)
 def bayes_regression(
     X: Any,
     y: Any,
@@ -199,48 +156,34 @@ def bayes_regression(
     coefficients share one prior variance, which is estimated. So is σ², by marginal likelihood,
     unless it is given.
     """
+    options, pool = BayesOptions.among(locals()), Pool(n_jobs, client, progress)
     features = as_features(X)
-    sigma2 = None if sigma2 is None else checks.number("sigma2", sigma2)
-    confidence = proportion("confidence", confidence)
     precision = _prior_precision(prior_sd, prior_cov, features)
-    problem = make_problem(
-        features,
-        y,
-        intercept=intercept,
-        sample_weight=sample_weight,
-        error_cov=error_cov,
-        penalty=precision or "variance",
-        prior_mean=prior_mean,
-        pool=Pool(n_jobs, client, progress),
-    )
+    model = vars(options) | {"penalty": precision or "variance"}
+    problem = make_problem(features, y, model, sample_weight, error_cov, pool)
     if precision is None:
-        tuned = _search(problem, "reml", None, False, sigma2)
+        tuned = _search(problem, "reml", None, RidgeOptions(sigma2=sigma2))
     elif sigma2 is None:
         tuned = Tuning("prior", tuning.likeliest_noise(problem.spectrum))
     else:
-        tuned = Tuning("prior", np.full(len(problem.outputs), sigma2))
-    options = {"prior_mean": prior_mean, "prior_sd": prior_sd, "prior_cov": prior_cov}
-    settings = checks.recorded(options)
+        tuned = Tuning("prior", np.full(len(problem.outputs), options.sigma2))
     return BayesFit(
         **problem.estimates(problem.spectrum.coef(tuned.alpha)),
         tuning=tuned,
-        confidence=confidence,
-        known_sigma2=sigma2,
-        settings=settings | problem.settings | {"sigma2": sigma2, "confidence": confidence},
+        options=options,
         notes=problem.notes,
     )
 
 
 def _prior_precision(prior_sd: Any, prior_cov: Any, features: Features) -> Penalty | None:
-    if prior_sd is not None and prior_cov is not None:
-        raise InputError("Give prior_sd or prior_cov, not both.")
+    check_one_of(prior_sd=prior_sd, prior_cov=prior_cov)
     if prior_cov is not None:
         covariance = checks.quadratic_form("prior_cov", prior_cov, features)
         if covariance.ndim == 2:
             try:
                 return Penalty(np.linalg.cholesky(covariance), np.empty((len(covariance), 0)))
             except np.linalg.LinAlgError:
-                raise InputError("prior_cov must be positive definite.") from None
+                raise InputError("`prior_cov` must be positive definite.") from None
         prior_sd = np.sqrt(covariance)
     if prior_sd is None:
         return None

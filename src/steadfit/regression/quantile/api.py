@@ -1,21 +1,24 @@
 """Linear quantile regression."""
 
+from collections.abc import Sequence
 from functools import partial
 from typing import Any
 
 import numpy as np
 
 from steadfit.base.blocks import Pool, Progress
-from steadfit.base.errors import InputError, check_choice, proportion
+from steadfit.base.errors import InputError
+from steadfit.base.options import documented
 from steadfit.base.words import counted
+from steadfit.regression.options import QuantileOptions
 from steadfit.regression.quantile.exact import solve
-from steadfit.regression.quantile.inference import METHODS
 from steadfit.regression.quantile.problem import Problem, make_problem
 from steadfit.regression.quantile.result import QuantileRegression
 
 MOST_LEVELS = 999
 
 
+@documented(QuantileOptions)
 def quantile_regression(
     X: Any,
     y: Any,
@@ -34,33 +37,24 @@ def quantile_regression(
 
     `tau` is one level, or several: `coef`, `std_errors` and predictions then have a column for
     each, in the order given. `sample_weight` holds sampling weights, or with `frequency_weights`
-    how often each row occurred; only the standard errors differ. `se` is "nid" (from fits at two
-    nearby levels) or "ker" (from a kernel on the residuals); both allow for unequal spread.
+    how often each row occurred; only the standard errors differ.
     """
-    problem = make_problem(X, y, bool(intercept), sample_weight, bool(frequency_weights))
+    options = QuantileOptions.among(locals())
+    problem = make_problem(X, y, sample_weight, options)
     if len(problem.y) < len(problem.terms):
         raise InputError(
             f"The model has {counted(len(problem.terms), 'coefficient')} and the data only "
             f"{counted(len(problem.y), 'row')}. Keep fewer columns: steadfit.screen ranks them."
         )
-    return fit(problem, tau, se, confidence, Pool(n_jobs, client, progress))
+    return solve_levels(problem, options, Pool(n_jobs, client, progress))
 
 
-def fit(problem: Problem, tau: Any, se: str, confidence: float, pool: Pool) -> QuantileRegression:
+def solve_levels(problem: Problem, options: QuantileOptions, pool: Pool) -> QuantileRegression:
     """With more columns than rows, this keeps the first columns and fits every row exactly."""
-    check_choice("se", se, METHODS)
-    taus = [proportion("tau", level, 0.5) for level in np.ravel(np.asarray(tau, dtype=object))]
+    taus = options.tau if isinstance(options.tau, Sequence) else [options.tau]
     if not 0 < len(taus) <= MOST_LEVELS or len(set(taus)) < len(taus):
-        raise InputError(f"tau takes 1 to {MOST_LEVELS} different levels, such as [0.25, 0.75].")
-    settings = {
-        "tau": taus if np.ndim(tau) else taus[0],
-        "intercept": problem.intercept,
-        "se": se,
-        "confidence": proportion("confidence", confidence, 0.95),
-        "weighted": bool(problem.mean_weight != 1 or (problem.weights != 1).any()),
-        "frequency_weights": problem.counts,
-    }
+        raise InputError(f"`tau` takes 1 to {MOST_LEVELS} different levels, such as [0.25, 0.75].")
     solutions = pool.map(partial(solve, problem.whitened.design, problem.y, problem.weights), taus)
     return QuantileRegression(
-        problem=problem, solutions=np.array(solutions).T, settings=settings, notes=problem.notes
+        problem=problem, solutions=np.array(solutions).T, options=options, notes=problem.notes
     )

@@ -10,7 +10,6 @@ import numpy as np
 
 from steadfit.regression.quantile.exact import solve
 
-METHODS = ("nid", "ker")
 _NORMAL = NormalDist()
 _ROOT_EPSILON = np.sqrt(np.finfo(float).eps)
 

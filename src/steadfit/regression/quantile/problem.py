@@ -5,11 +5,12 @@ from typing import Any
 
 import numpy as np
 
-from steadfit.base.errors import InputError
+from steadfit.base.errors import InputError, column_error
 from steadfit.base.features import Features, Schema, as_features
 from steadfit.base.matrix import dense, read, spans
-from steadfit.base.responses import missing_cell, responses, row_weights
 from steadfit.base.words import counted, listing
+from steadfit.regression.data import missing_cell, responses, row_weights
+from steadfit.regression.options import QuantileOptions
 from steadfit.regression.quantile.whiten import Whitened, whiten
 
 INTERCEPT = "(intercept)"
@@ -49,7 +50,8 @@ class Problem:
         return np.where(np.abs(coef) > noise, coef * self.unit, 0.0)
 
 
-def make_problem(X: Any, y: Any, intercept: bool, sample_weight: Any, counts: bool) -> Problem:
+def make_problem(X: Any, y: Any, sample_weight: Any, options: QuantileOptions) -> Problem:
+    intercept, counts = options.intercept, options.frequency_weights
     features = as_features(X)
     n, p = features.shape
     if n * p > MOST_CELLS or p > MOST_COLUMNS:
@@ -98,7 +100,7 @@ def _check_cells(terms: np.ndarray, names: list[str], features: Features) -> Non
         return
     row, term = np.argwhere(~(np.abs(terms.T) < _LARGEST))[0]
     if np.isfinite(terms[term, row]):
-        raise InputError(f"Column '{names[term]}' is too large to square. Change its units.")
+        raise column_error(names[term], " is too large to square. Change its units.")
     raise missing_cell(names[term], features.rows, row, terms[term, row])
 
 

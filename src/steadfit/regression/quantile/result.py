@@ -238,12 +238,13 @@ class QuantileRegression(Result):
         return cautions
 
     def methods(self) -> str:
+        weighted = bool(self.problem.mean_weight != 1 or (self.problem.weights != 1).any())
         weights = "frequency" if self.problem.counts else "sampling"
         return (
             f"Conditional quantiles of {self.problem.response} at τ = {_levels(self.taus)} were "
             "estimated by linear quantile regression (Koenker and Bassett, 1978), solved exactly, "
             f"on {counted(len(self.problem.y), 'row')}"
-            f"{f' with {weights} weights' * self.settings['weighted']}"
+            f"{f' with {weights} weights' * weighted}"
             f"{' and without an intercept' * (not self.problem.intercept)}. Standard errors are "
             f"from {_SE_METHODS[self.settings['se']]} with the Hall–Sheather bandwidth, and "
             f"{100 * self.settings['confidence']:g}% intervals use the t distribution. Fit is "

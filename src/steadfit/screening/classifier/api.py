@@ -3,14 +3,18 @@
 from typing import Any
 
 from steadfit.base.blocks import Pool, Progress
+from steadfit.base.checks import checked
 from steadfit.base.errors import InputError
+from steadfit.base.options import documented
 from steadfit.base.words import listing
 from steadfit.screening.api import solve
 from steadfit.screening.classifier.result import Classification
 from steadfit.screening.classifier.tuning import cross_validate, tune
+from steadfit.screening.options import ClassifyOptions
 from steadfit.screening.problem import make_problem
 
 
+@documented(ClassifyOptions)
 def classify(
     X: Any,
     y: Any,
@@ -29,28 +33,16 @@ def classify(
 ) -> Classification:
     """Screen, fit a ridge-shrunk linear discriminant, and judge it by nested cross-validation.
 
-    The options are those of `screen`. `keep` is the most features that the classifier may use,
-    and `folds` the number of outer folds. Covariates adjust the screening only.
+    `keep` is the most features that the classifier may use. Covariates adjust the screening only.
     """
-    problem = make_problem(
-        X,
-        y,
-        method=method,
-        keep=keep,
-        ties=ties,
-        step=step,
-        slices=slices,
-        covariates=covariates,
-        seed=seed,
-    )
+    problem = make_problem(X, y, ClassifyOptions.among(locals()), covariates)
     if rare := [name for name, size in problem.class_sizes.items() if size < 2]:
         raise InputError(
             f"Only one row has the class {listing(rare)}, so it cannot be both learnt and tested. "
             "Merge it with another class, or leave its label empty."
         )
     rows = problem.labelled
-    if not (isinstance(folds, int) and 2 <= folds <= len(rows)):
-        raise InputError(f"folds must be a whole number from 2 to {len(rows):,}, not {folds!r}.")
+    folds = checked("folds", folds, int, most=len(rows))
     pool = Pool(n_jobs, client, progress)
     held_out = cross_validate(problem, folds, pool.stage(0, 2))
     screening = solve(problem, Pool(n_jobs, client))
@@ -58,6 +50,6 @@ def classify(
         screening=screening,
         model=tune(problem, rows, pool.stage(1, 2), screening.selected),
         held_out=held_out,
-        settings=screening.settings | {"folds": folds, "confidence": 0.95},
+        options=screening.options,
         notes=screening.notes,
     )

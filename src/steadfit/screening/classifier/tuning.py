@@ -67,9 +67,9 @@ def tune(
 
     `ranking` is the screening of all these rows, if it is already known.
     """
-    labels, keep = problem.labels[rows], problem.settings["keep"]
+    labels, keep = problem.labels[rows], problem.keep
     counts = np.unique(np.geomspace(1, keep, 10).round().astype(int))
-    folds = stratified_folds(labels, INNER_FOLDS, stream(problem.settings["seed"], 3))
+    folds = stratified_folds(labels, INNER_FOLDS, stream(problem.options.seed, 3))
     folds[np.bincount(labels)[labels] == 1] = -1  # a class's only row is never held out
     losses = np.zeros((len(counts), len(SHRINKAGES)))
     for fold in np.unique(folds[folds >= 0]):
@@ -103,7 +103,7 @@ class HeldOut(NamedTuple):
 
 def cross_validate(problem: Problem, count: int, pool: Pool) -> HeldOut:
     rows = problem.labelled
-    folds = stratified_folds(problem.labels[rows], count, stream(problem.settings["seed"], 4))
+    folds = stratified_folds(problem.labels[rows], count, stream(problem.options.seed, 4))
     chances, models = np.empty((len(rows), len(problem.classes))), []
     for fold in range(count):
         models.append(model := tune(problem, rows[folds != fold], pool.stage(fold, count)))

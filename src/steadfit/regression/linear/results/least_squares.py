@@ -7,13 +7,15 @@ from typing import Any, ClassVar
 import numpy as np
 import pandas as pd
 
+from steadfit.base.checks import check_choice, checked
 from steadfit.base.display import format_probability
-from steadfit.base.errors import InputError, check_choice, proportion
+from steadfit.base.errors import InputError
 from steadfit.base.words import brief, listing, percent
 from steadfit.regression.linear import checks
 from steadfit.regression.linear.algebra import uncertainty
 from steadfit.regression.linear.results.regression import STANDARDISED, Regression
 from steadfit.regression.linear.results.words import flags
+from steadfit.regression.options import LeastSquaresOptions
 from steadfit.stats.student import critical_value, t_test
 
 
@@ -29,7 +31,7 @@ class LeastSquaresFit(Regression):
     }
 
     residual_squares: np.ndarray
-    confidence: float
+    options: LeastSquaresOptions
 
     @cached_property
     def _rss(self) -> np.ndarray:
@@ -87,7 +89,7 @@ class LeastSquaresFit(Regression):
         return self.problem.shaped((basis @ basis.T)[..., None] * self._noise)
 
     def _inference(self, estimates: np.ndarray, errors: np.ndarray) -> dict[str, np.ndarray]:
-        return t_test(estimates, errors, self.residual_df, self.confidence)
+        return t_test(estimates, errors, self.residual_df, self.options.confidence)
 
     def _contrasts(self, contrast: Any, constant: float) -> tuple[np.ndarray, np.ndarray]:
         """The rows λ, and λ − constant × x̄, which is what they ask of the centred columns."""
@@ -154,7 +156,9 @@ class LeastSquaresFit(Regression):
     ) -> pd.DataFrame:
         """Intervals for a new observation of weight 1, or with kind="mean" for its mean."""
         check_choice("kind", kind, ("prediction", "mean"))
-        level = proportion("level", self.confidence if level is None else level)
+        level = checked(
+            "level", self.options.confidence if level is None else level, float, above=0, below=1
+        )
         variance = self._row_variances(X, _estimable_variance, np.zeros(1)) + (kind == "prediction")
         margin = critical_value(level, self.residual_df) * np.sqrt(variance * self._noise)
         centre = self.predict(X).reshape(margin.shape)
@@ -186,7 +190,7 @@ class LeastSquaresFit(Regression):
             f"The predictors explain {percent(share)} of the variation in '{name}'{test}. The "
             f"residual standard deviation is {brief(self._noise[target] ** 0.5)}."
         ]
-        level = 1 - self.confidence
+        level = 1 - self.options.confidence
         p_values = self.p_values.reshape(self.slopes.shape)[:, target]
         clear = [j for j in np.argsort(p_values, kind="stable") if p_values[j] < level]
         if clear:
@@ -198,7 +202,9 @@ class LeastSquaresFit(Regression):
         design = self.problem.design
         kind = "ordinary" if design.weights is None else "weighted"
         kind = kind if design.covariance is None else "generalised"
-        return f"{kind} least squares, with t tests and {100 * self.confidence:g}% intervals."
+        return (
+            f"{kind} least squares, with t tests and {100 * self.options.confidence:g}% intervals."
+        )
 
 
 def _p(value: float) -> str:

@@ -12,6 +12,7 @@ from steadfit.regression.linear import checks
 from steadfit.regression.linear.algebra import lp
 from steadfit.regression.linear.results.regression import STANDARDISED, Regression
 from steadfit.regression.linear.results.tuning import CHOSEN_BY, Tuning
+from steadfit.regression.options import LpOptions
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -25,9 +26,13 @@ class LpFit(Regression):
         "how far the fit is from exact.",
     }
 
-    p: float
+    options: LpOptions
     tuning: Tuning
     gaps: np.ndarray
+
+    @property
+    def p(self) -> float:
+        return float(self.options.p)
 
     @property
     def alpha(self) -> Any:

@@ -1,9 +1,9 @@
 """What every fitted regression has: coefficients, predictions, and the frame of its tables."""
 
 from abc import abstractmethod
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Self
 
 import numpy as np
 import pandas as pd
@@ -47,6 +47,9 @@ class Regression(Result):
     def predictor(self) -> LinearPredictor:
         schema = self.problem.features.schema()
         return LinearPredictor(schema, self.coef, self.intercept, self.problem.outputs)
+
+    def with_comparison(self, comparison: Comparison) -> Self:
+        return replace(self, comparison=comparison)
 
     def predict(self, X: Any) -> np.ndarray:
         return self.predictor.predict(X)

@@ -7,12 +7,14 @@ from typing import Any, ClassVar
 import numpy as np
 import pandas as pd
 
-from steadfit.base.errors import InputError, check_choice, proportion
+from steadfit.base.checks import check_choice, checked
+from steadfit.base.errors import InputError
 from steadfit.base.words import brief
 from steadfit.regression.linear import checks
 from steadfit.regression.linear.algebra import averaging, leave_out, tuning, uncertainty
 from steadfit.regression.linear.results.regression import STANDARDISED, Regression
 from steadfit.regression.linear.results.tuning import CHOSEN_BY, Tuning
+from steadfit.regression.options import BayesOptions, RidgeOptions
 from steadfit.stats.student import critical_value
 
 MOST_PATH_ROWS = 20
@@ -20,8 +22,6 @@ MOST_PATH_ROWS = 20
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class RidgeFit(Regression):
-    """`known_sigma2` is the error variance if the user gave it."""
-
     title: ClassVar[str] = "Ridge regression"
     captions: ClassVar[dict[str, str]] = Regression.captions | {
         "coefficients": "The standard error is the estimate's spread over repeated samples, and "
@@ -35,8 +35,7 @@ class RidgeFit(Regression):
     }
 
     tuning: Tuning
-    confidence: float
-    known_sigma2: float | None = None
+    options: RidgeOptions | BayesOptions
 
     @property
     def alpha(self) -> Any:
@@ -58,8 +57,8 @@ class RidgeFit(Regression):
     def _noise(self, estimator: Any) -> tuple[np.ndarray, np.ndarray]:
         """σ², and the degrees of freedom with which it is known."""
         alpha = self.tuning.alpha
-        if self.known_sigma2 is not None:
-            return np.full(len(alpha), self.known_sigma2), np.full(len(alpha), np.inf)
+        if self.options.sigma2 is not None:
+            return np.full(len(alpha), self.options.sigma2), np.full(len(alpha), np.inf)
         if self.tuning.rule == "prior":
             return alpha, np.full(len(alpha), np.inf)
         return estimator(self.problem.spectrum, alpha)
@@ -95,12 +94,14 @@ class RidgeFit(Regression):
     def _beliefs(self) -> list[averaging.Belief]:
         """About α, if the data set it."""
         spectrum, rule = self.problem.spectrum, self.tuning.rule
-        if rule in ("given", "df") or (rule == "prior" and self.known_sigma2):
+        if rule in ("given", "df") or (rule == "prior" and self.options.sigma2):
             return []
         if rule == "prior":
             return averaging.about_noise(spectrum, self.tuning.alpha)
         return (
-            averaging.about_penalty(spectrum, self.known_sigma2) if spectrum.penalised.any() else []
+            averaging.about_penalty(spectrum, self.options.sigma2)
+            if spectrum.penalised.any()
+            else []
         )
 
     @property
@@ -131,7 +132,9 @@ class RidgeFit(Regression):
         return self.problem.shaped(np.stack(each, axis=-1) * noise)
 
     def _interval(self, centre: np.ndarray, scale: np.ndarray, level: Any) -> dict[str, Any]:
-        level = proportion("level", self.confidence if level is None else level)
+        level = checked(
+            "level", self.options.confidence if level is None else level, float, above=0, below=1
+        )
         df = self._noise(uncertainty.posterior_noise)[1]
         margin = critical_value(level, df) * scale
         return {"lower": centre - margin, "upper": centre + margin}
@@ -227,8 +230,8 @@ class RidgeFit(Regression):
     def _method(self) -> str:
         return (
             f"ridge regression (Hoerl and Kennard, 1970){self._shrinking(self.tuning)}. Intervals "
-            f"are {100 * self.confidence:g}% credible intervals under the normal prior that the "
-            f"penalty implies{', averaged over α' if self._beliefs else ''}."
+            f"are {100 * self.options.confidence:g}% credible intervals under the normal prior "
+            f"that the penalty implies{', averaged over α' if self._beliefs else ''}."
         )
 
 
@@ -242,9 +245,9 @@ class BayesFit(RidgeFit):
         prior = "a given covariance"
         if self.tuning.rule != "prior":
             prior = "a variance chosen by restricted maximum likelihood (empirical Bayes)"
-        noise = "known" if self.known_sigma2 else "estimated"
+        noise = "known" if self.options.sigma2 else "estimated"
         return (
             f"Bayesian linear regression, with the error variance {noise} and a normal prior on "
             f"the slopes that has {prior}. Estimates are posterior means, with "
-            f"{100 * self.confidence:g}% credible intervals."
+            f"{100 * self.options.confidence:g}% credible intervals."
         )

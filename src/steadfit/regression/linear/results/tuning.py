@@ -83,7 +83,7 @@ class Tuning:
             return ()
         return (
             "The tuning curve is lower still at another α, but there it rests on too few degrees "
-            "of freedom to be trusted. Give alphas to take the lowest point regardless.",
+            "of freedom to be trusted. Give `alphas` to take the lowest point regardless.",
         )
 
     def edge_notes(self) -> tuple[str, ...]:

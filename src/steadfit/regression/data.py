@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from steadfit.base.columns import as_numbers, as_series, row_label
-from steadfit.base.errors import InputError
+from steadfit.base.errors import InputError, column_error
 from steadfit.base.features import Features, check_rows, table_numbers
 from steadfit.base.matrix import dense
 
@@ -18,7 +18,8 @@ class MissingCellError(InputError):
 def missing_cell(name: str, rows: pd.Index | None, row: int, value: float) -> InputError:
     return (MissingCellError if np.isnan(value) else InputError)(
         f"Column '{name}', {row_label(rows, row)}: the value is "
-        f"{'missing' if np.isnan(value) else 'infinite'}. Fill it in, or leave the row out."
+        f"{'missing' if np.isnan(value) else 'infinite'}. Fill it in, or leave the row out.",
+        column=name,
     )
 
 
@@ -49,7 +50,7 @@ def responses(y: Any, features: Features) -> tuple[np.ndarray, tuple[str, ...], 
     if not np.abs(Y).max() < 1e150:
         row, target = np.argwhere(~(np.abs(Y) < 1e150))[0]
         if np.isfinite(Y[row, target]):
-            raise InputError(f"Column '{names[target]}' is too large to square. Change its units.")
+            raise column_error(names[target], " is too large to square. Change its units.")
         raise missing_cell(names[target], getattr(y, "index", features.rows), row, Y[row, target])
     return Y, names, y.ndim == 1
 
@@ -63,9 +64,9 @@ def positive_by_row(name: str, values: Any, features: Features, *, zero: bool) -
         if not np.isfinite(vector[row]):
             raise missing_cell(str(column.name), column.index, row, vector[row])
         rule = "a weight must be 0 or more" if zero else "a variance must be above 0"
-        raise InputError(
-            f"Column '{column.name}', {row_label(column.index, row)}: the value is "
-            f"{vector[row]:g}, but {rule}."
+        raise column_error(
+            column.name,
+            f", {row_label(column.index, row)}: the value is {vector[row]:g}, but {rule}.",
         )
     return vector
 

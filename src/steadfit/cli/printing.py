@@ -1,0 +1,51 @@
+"""Results go to standard output. Notes and progress go to standard error."""
+
+import contextlib
+import sys
+import time
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from typing import Any
+
+import steadfit as sf
+from steadfit.cli.flags import with_flags
+from steadfit.workflows.workflow import to_stderr
+
+QUIET_SECONDS = 0.5
+
+
+def say(message: str) -> None:
+    to_stderr(with_flags(message))
+
+
+def show(result: "sf.Result", as_json: bool) -> None:
+    from steadfit.report.writers.json import to_json
+
+    for note in result.notes:
+        to_stderr(f"Note: {note}")
+    print(to_json(result) if as_json else replace(result, notes=()))
+
+
+@contextlib.contextmanager
+def progress_bar() -> Iterator[Callable[[int, int], None] | None]:
+    """A bar appears in a terminal, if the work takes a while."""
+    with contextlib.ExitStack() as stack:
+        start = time.monotonic()
+        bars: list[Any] = []
+
+        def progress(done: int, total: int) -> None:
+            if not bars and time.monotonic() - start > QUIET_SECONDS:
+                bars.append(stack.enter_context(_new_bar()))
+            for bar in bars:
+                bar.update(bar.task_ids[0], completed=done, total=total)
+
+        yield progress if sys.stderr.isatty() else None
+
+
+def _new_bar() -> Any:
+    from rich.console import Console
+    from rich.progress import Progress
+
+    bar = Progress(console=Console(stderr=True), transient=True)
+    bar.add_task("Working")
+    return bar

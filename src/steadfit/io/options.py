@@ -1,0 +1,27 @@
+"""The options of every reader."""
+
+import codecs
+from typing import Any, Literal
+
+from steadfit.base.errors import InputError
+from steadfit.base.options import Options, option
+from steadfit.base.words import joined
+
+READING = "Reading"
+
+
+class ReadOptions(Options):
+    encoding: str | None = option(None, "The text encoding, such as gbk.", READING)
+    decimal: Literal[".", ","] | None = option(None, "The decimal mark: '.' or ','.", READING)
+    sheet: str | None = option(None, "A workbook's sheet, by name or number from 1.", READING)
+    header_row: int | None = option(None, "The header's line from 1, or 0.", READING, least=0)
+    missing: Any = option(None, "Codes that mean missing, such as -99.", READING, list)
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        try:
+            "".encode(codecs.lookup(self.encoding or "utf-8").name)
+        except LookupError:
+            usual = ("utf-8", "utf-16", "gbk", "big5", "cp1252")
+            message = f"Unknown `encoding` '{self.encoding}'. Try {joined(usual, last='or')}."
+            raise InputError(message, choices=usual) from None

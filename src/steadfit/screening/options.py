@@ -1,0 +1,47 @@
+"""The options of screening and of the classifier."""
+
+from typing import Any, Literal
+
+from steadfit.base.checks import check_one_of
+from steadfit.base.options import Seeded, option
+
+INDICES = ("mv", "ad", "ks")
+"""The modules of `screening.indices` that hold an `INDEX`."""
+ITERATIONS = ("sis", "isis", "rerank")
+Method: Any = Literal[tuple(f"{index}-{kind}" for index in INDICES for kind in ITERATIONS)]
+
+
+class SelectionOptions(Seeded):
+    method: Method = option(
+        "ad-rerank", f"An index ({', '.join(INDICES)}), then -sis, -isis or -rerank."
+    )
+    keep: int | None = option(None, "Features to keep; n / ln n if not given.", least=1)
+    ties: Literal["symmetric", "right"] = option(
+        "symmetric", "symmetric scores x and −x alike; right is the published rule."
+    )
+    slices: int | None = option(None, "Cut a continuous target into this many classes.", least=2)
+    step: int = option(5, "Features that each round of isis adds.", least=1)
+
+    @property
+    def index(self) -> str:
+        return self.method.partition("-")[0]
+
+    @property
+    def iteration(self) -> str:
+        return self.method.partition("-")[2]
+
+
+class ScreenOptions(SelectionOptions):
+    fdr: float | None = option(
+        None, "Keep instead every feature whose q-value is at most this.", above=0, below=1
+    )
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        check_one_of(keep=self.keep, fdr=self.fdr)
+        if self.fdr is not None:  # p-values describe marginal scores only
+            self._fill(method=f"{self.index}-sis")
+
+
+class ClassifyOptions(SelectionOptions):
+    folds: int = option(5, "Outer folds, which judge the classifier.", least=2)
