@@ -17,7 +17,7 @@ def coverage(n, p, estimator, draws=10_000):
     beta = PRIOR_SD * rng.normal(size=(p, draws))
     Y = 1 + X @ beta + SIGMA * rng.normal(size=(n + 1, draws))
     fit = estimator(X[1:], Y[1:])
-    slopes = fit.credible_intervals().query("term != '(intercept)'")
+    slopes = fit.credible_intervals().query("feature != '(intercept)'")
     pairs = (slopes, beta.T.ravel()), (fit.predict_interval(X[:1]), Y[0])
     return [np.mean((table["lower"] < truth) & (truth < table["upper"])) for table, truth in pairs]
 

@@ -16,4 +16,4 @@ def test_matches_scikit_learn():
     ours = QuantileRegressor(0.813).fit(X, y)
     theirs = linear_model.QuantileRegressor(quantile=0.813, alpha=0).fit(X, y)
     assert_allclose(ours.predict(X), theirs.predict(X))
-    assert list(ours.result_.coefficients.term[1:]) == ["income", "size"]
+    assert list(ours.result_.coefficients.feature[1:]) == ["income", "size"]

@@ -66,7 +66,7 @@ def test_a_loaded_model_is_the_fit(name, tmp_path):
     assert (loaded.title, loaded.findings()) == (fit.title, fit.findings())
     assert loaded.methods() == fit.methods()
     assert str(loaded) == str(replace(fit, notes=()))
-    assert set(loaded.tables()) == set(fit.tables()) - set(fit.per_row)
+    assert set(loaded.tables()) == set(fit.tables()) - {"scores", "outliers", "predictions"}
     for key, table in loaded.tables().items():
         assert table.to_csv() == fit.tables()[key].to_csv()
     text = (tmp_path / "model.json").read_text(encoding="utf-8")

@@ -184,7 +184,6 @@ def test_settings_repeat_the_run(tau):
     pd.testing.assert_frame_equal(again.paths, fit.paths)
     assert fit.settings["model"] == PAIR
     assert "Note" not in repr(replace(fit, notes=()))
-    assert set(fit.tables()) <= set(fit.captions)
 
 
 def test_constructs_named_like_table_columns_keep_their_values():

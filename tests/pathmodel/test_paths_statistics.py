@@ -59,7 +59,9 @@ def test_a_resample_is_a_whole_fit_to_its_rows(model, data, options):
     for i in (0, 39):
         rows = stream(0, resampling.BOOTSTRAP, 0, i).integers(len(data), size=len(data))
         alone = sf.path_model(model, data.iloc[rows], **options)
-        assert fit.inference.paths[i].ravel() == pytest.approx(alone.paths["estimate"], abs=1e-5)
+        assert fit.fitted.inference.paths[i].ravel() == pytest.approx(
+            alone.paths["estimate"], abs=1e-5
+        )
 
 
 @pytest.mark.parametrize("method", ["percentile", "BCa"])
@@ -100,7 +102,9 @@ def test_moderation_and_mediation_follow_from_the_scores():
     assert list(tables["mediation"]["mediation"]) == ["indirect, no direct path", "complementary"]
     total = tables["total_effects"].query("source == 'image' and target == 'loyalty'")
     assert total["estimate"].item() == pytest.approx(b[1] + a[1] * b[0])
-    limits = np.sort(fit.inference.paths[:, 0, 0] * fit.inference.paths[:, 0, 2])[[4, -5]]
+    limits = np.sort(fit.fitted.inference.paths[:, 0, 0] * fit.fitted.inference.paths[:, 0, 2])[
+        [4, -5]
+    ]
     assert tables["indirect_effects"].loc[0, ["lower", "upper"]].tolist() == pytest.approx(limits)
 
 
@@ -194,7 +198,7 @@ def test_second_order_paths_are_tested_against_independence(tau):
 
 def test_shuffling_correlations_equals_shuffling_rows():
     data = with_gaps(second_order(80))
-    fit = sf.path_model(SECOND_ORDER_MODEL, data).fit
+    fit = sf.path_model(SECOND_ORDER_MODEL, data).fitted.fit
     shuffled = fit.fitter.fit_shuffled([3, 4, 5], [stream(5)]).paths.ravel()
     block = ["b1", "b2", "b3"]
     data[block] = data[block].to_numpy()[stream(5).permutation(80)]
@@ -356,7 +360,7 @@ def test_a_formative_block_of_noise_is_seldom_significant():
 def test_a_real_contrast_between_items_keeps_its_sign_in_resamples(tau):
     data = second_order(200).assign(y=lambda d: d.a1 - d.a2 + d.b1 - d.b2)
     fit = sf.path_model("F <~ a1 + a2; y ~ F", data, tau=tau, bootstrap=99)
-    assert (fit.inference.paths * fit.paths["estimate"].item() > 0).all()
+    assert (fit.fitted.inference.paths * fit.paths["estimate"].item() > 0).all()
 
 
 def test_rows_without_weight_do_not_spoil_the_assessment():

@@ -1,29 +1,28 @@
-from dataclasses import dataclass
-from typing import ClassVar
-
 import pytest
 
 from steadfit.base.result import Result
+from steadfit.base.section import Section
+from steadfit.base.table import Table
 
 
-@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class GivenTables(Result):
     title = "Given tables"
-    captions: ClassVar = {"main": "The main table."}
-    matrices = ("matrix",)
-    per_row = ("rows",)
 
     given: dict
     said: str = "Something was found."
 
-    def tables(self):
-        return self.given
-
-    def findings(self):
-        return [self.said]
-
-    def methods(self):
-        return "The tables were given."
+    def sections(self):
+        tables = [
+            Table(
+                name,
+                "The main table." if name == "main" else "",
+                frame,
+                named=slice(None) if name == "matrix" else None,
+                per_row=name == "rows",
+            )
+            for name, frame in self.given.items()
+        ]
+        return [Section(tables, [self.said], ["The tables were given."])]
 
 
 @pytest.fixture(scope="session")

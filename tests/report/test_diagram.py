@@ -10,9 +10,9 @@ from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.path import Path
 
 import steadfit as sf
-from steadfit.drawing.diagram.drawing import Arrow, Shape, draw
-from steadfit.report.figures import path_diagram
-from steadfit.report.plot import charts
+from steadfit.drawing.diagram.drawing import draw
+from steadfit.drawing.diagram.graph import Arrow, Shape
+from steadfit.pathmodel.analyses import diagram
 
 
 def blocks(operator="=~", **sizes):
@@ -157,7 +157,7 @@ def test_the_measure_of_overlap_sees_one():
 
 def test_numbers_and_stars_are_those_of_the_tables():
     fit = sf.path_model(EXTENDED, data_for(EXTENDED), bootstrap=200)
-    shapes, arrows = path_diagram.contents(fit, None)
+    shapes, arrows = diagram.contents(fit.fitted, None)
     paths = fit.paths.set_index(["source", "target"])
     assert set(paths.significant) == {True, False}
     assert len(arrows) == len(paths)
@@ -182,15 +182,19 @@ def test_numbers_and_stars_are_those_of_the_tables():
 def test_without_a_bootstrap_nothing_is_starred_or_dashed():
     fit = sf.path_model(MODELS["simple"], data_for(MODELS["simple"]))
     assert not any(
-        arrow.dashed or "*" in arrow.label for arrow in path_diagram.contents(fit, None)[1]
+        arrow.dashed or "*" in arrow.label for arrow in diagram.contents(fit.fitted, None)[1]
     )
 
 
 def test_paths_across_levels_show_the_table_beside_least_squares():
     model = MODELS["simple"]
     fit = sf.path_model(model, data_for(model), tau=[0.75, 0.25, 0.5], bootstrap=30)
-    assert {"diagram_25", "diagram_75", "diagram_least_squares"} <= set(charts(fit))
-    assert list(charts(fit, extras=False))[:3] == ["diagram", "paths", "loadings"]
+    assert {"diagram_25", "diagram_75", "diagram_least_squares"} <= set(fit.charts())
+    assert [name for name, chart in fit.charts().items() if not chart.extra][:3] == [
+        "diagram",
+        "paths",
+        "loadings",
+    ]
     (axes,) = [
         each for each in sf.plot(fit, "paths").axes if each.get_title("left") == "LIKE → CUSA"
     ]
@@ -205,7 +209,7 @@ def test_paths_across_levels_show_the_table_beside_least_squares():
 
 
 def test_a_model_too_large_to_draw_still_has_figures():
-    names = [f"x{i}" for i in range(path_diagram.MOST_NODES + 1)]
+    names = [f"x{i}" for i in range(diagram.MOST_NODES + 1)]
     data = pd.DataFrame(np.random.default_rng(0).normal(size=(99, len(names))), columns=names)
     fit = sf.path_model(f"x0 ~ {' + '.join(names[1:])}", data)
     assert len(sf.plot(fit).axes[0].get_yticks()) == len(names) - 1

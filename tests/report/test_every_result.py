@@ -16,7 +16,7 @@ import pytest
 
 import steadfit as sf
 from steadfit.examples import wearables
-from steadfit.report.writers import latex, word
+from steadfit.report.writers import latex
 
 NAMES = ["<script>alert(1)</script>", "=1+1", "$x_1$", "50% & more", "心率變異", "_a\x01"]
 PRINTABLE = NAMES[:-1]
@@ -133,7 +133,7 @@ def test_names_are_text_in_the_other_formats(write, kind, monkeypatch):
     assert all(latex.escape(name) in source for name in PRINTABLE)
     assert not any(name in source for name in ("<script>", "$x_1$", "50% &", "\x01"))
 
-    monkeypatch.setattr(word, "charts", lambda *_, **__: {})  # drawn in the tests around this one
+    monkeypatch.setattr(sf.Result, "charts", lambda _: {})  # drawn in the tests around this one
     body = docx.Document(write(kind, ".docx")).element.body
     assert set(PRINTABLE) <= set(body.xpath(".//w:tc//w:t/text()"))
 

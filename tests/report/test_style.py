@@ -9,7 +9,9 @@ import matplotlib as mpl
 import numpy as np
 import pytest
 
+from steadfit.base.section import Chart
 from steadfit.drawing import fonts, style
+from steadfit.drawing.canvas import drawn
 
 
 def chart(name):
@@ -20,7 +22,7 @@ def chart(name):
         style.legend(figure)
         return figure
 
-    return style.Chart("A title", "A caption.", draw)
+    return Chart("main", "A title", "A caption.", draw)
 
 
 def texts(svg):
@@ -30,36 +32,36 @@ def texts(svg):
 @pytest.mark.parametrize("name", ["$x_1$", r"$\bad{$", "_private", "<b>&", "心率"])
 def test_a_name_stays_text_in_ticks_and_legends(name):
     written = io.StringIO()
-    chart(name).figure().savefig(written, format="svg")
+    drawn(chart(name)).savefig(written, format="svg")
     assert texts(written.getvalue()).count(name) == 2
     assert "10⁻⁶" in texts(written.getvalue())
 
 
 def test_control_characters_leave_an_svg_well_formed():
-    assert texts(chart("a\x00\x1bb").figure().svg()).count("a\ufffd\ufffdb") == 2
+    assert texts(drawn(chart("a\x00\x1bb")).svg()).count("a\ufffd\ufffdb") == 2
 
 
 def test_the_users_settings_neither_change_nor_matter():
-    expected = chart("a").figure().svg()
+    expected = drawn(chart("a")).svg()
     with mpl.rc_context({"font.size": 30, "text.usetex": True, "axes.facecolor": "black"}):
         before = dict(mpl.rcParams.copy())
         with ThreadPoolExecutor(3) as pool:
-            drawn = list(pool.map(lambda _: chart("a").figure().svg(), range(3)))
+            made = list(pool.map(lambda _: drawn(chart("a")).svg(), range(3)))
         assert dict(mpl.rcParams.copy()) == before
-    assert drawn == [expected] * 3
+    assert made == [expected] * 3
 
 
 def test_chinese_is_drawn_in_a_font_that_has_it():
     if fonts.covering("心率")[1]:
         pytest.skip("no Chinese font")
     with warnings.catch_warnings(action="error"):
-        assert chart("心率").figure().png(60) != chart("血氧").figure().png(60)
+        assert drawn(chart("心率")).png(60) != drawn(chart("血氧")).png(60)
 
 
 def test_a_letter_that_no_font_has_gets_advice(monkeypatch):
     monkeypatch.setattr(fonts, "_known_fonts", list)
     monkeypatch.setattr(fonts, "_covering", fonts._covering.__wrapped__)
-    figure = chart("心率").figure()
+    figure = drawn(chart("心率"))
     with pytest.warns(fonts.FontWarning, match="心率.*fonts-noto-cjk"):
         figure.png(60)
     with warnings.catch_warnings(action="error"):
@@ -69,7 +71,7 @@ def test_a_letter_that_no_font_has_gets_advice(monkeypatch):
 def test_a_figure_needs_no_pyplot_and_shows_in_a_notebook():
     code = (
         "import sys; from steadfit.drawing import style\n"
-        "shown = style.Chart('', '', lambda: style.figure()[0]).figure()._repr_png_()\n"
+        "shown = style.figure()[0]._repr_png_()\n"
         "assert shown.startswith(b'\\x89PNG') and 'matplotlib.pyplot' not in sys.modules"
     )
     subprocess.run([sys.executable, "-c", code], check=True)

@@ -5,7 +5,6 @@ import shutil
 import subprocess
 import sys
 import zipfile
-from dataclasses import replace
 
 import docx
 import numpy as np
@@ -16,9 +15,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import steadfit as sf
+from steadfit.base.vocabulary import heading
 from steadfit.report import column_widths
 from steadfit.report.document import document
-from steadfit.report.headings import heading
 from steadfit.report.writers import excel, latex
 from steadfit.report.writers import json as json_writer
 from steadfit.report.writers.json import to_json
@@ -180,9 +179,8 @@ def test_wide_tables_fit_the_page_and_lose_no_column(result_of, names):
 
 def test_the_ends_of_an_interval_share_a_column(result_of):
     table = pd.DataFrame({"lower": [-0.5, np.nan], "upper": [1e-6, np.nan], "b_upper": [1.0, 2.0]})
-    result = replace(result_of(main=table, matrix=table), settings={"confidence": 0.9})
-    main, matrix = document(result).tables
-    assert [column.header for column in main.columns] == ["90% interval", "B upper"]
+    main, matrix = document(result_of(main=table, matrix=table)).tables
+    assert [column.header for column in main.columns] == ["95% interval", "B upper"]
     assert main.columns[0].cells == ["[−0.500, 1.00×10⁻⁶]", ""]
     assert [column.header for column in matrix.columns] == list(table)
 

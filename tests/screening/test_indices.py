@@ -4,8 +4,9 @@ import scipy.sparse
 from hypothesis import given
 from hypothesis import strategies as st
 
+from steadfit.screening.indices import INDICES
 from steadfit.screening.kernels.sorting import sort_lanes
-from steadfit.screening.scoring import INDICES, Scorer
+from steadfit.screening.scoring import Scorer
 
 
 def by_definition(x, y, index, symmetric):

@@ -101,7 +101,7 @@ def test_labels_names_ids_and_categories_carry_through():
     X["smoker"] = np.where(np.arange(64) % 4 < 2, "yes", "no")
     found = sf.screen(X, y, keep=1)
     assert found.names == ["smoker=yes"]
-    assert found.problem.class_sizes == {"ill": 24, "well": 24}
+    assert found.tables()["classes"].to_numpy().tolist() == [["ill", 24], ["well", 24]]
     assert "Left out 16 rows" in " ".join(found.notes)
     np.testing.assert_array_equal(found.transform(X.iloc[:4, ::-1]), [[1], [1], [0], [0]])
 
@@ -121,7 +121,7 @@ def test_a_continuous_target_is_sliced_only_on_request():
             sf.screen(X, y)
     found = sf.screen(X, X[:, 7] ** 3, slices=4)
     assert found.selected[0] == 7
-    assert list(found.problem.class_sizes.values()) == [25] * 4
+    assert list(found.tables()["classes"]["n"]) == [25] * 4
 
 
 @pytest.mark.parametrize("kind", ["sis", "isis", "rerank"])

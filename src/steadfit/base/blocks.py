@@ -98,6 +98,11 @@ class Pool:
             yield result
 
 
+def add_each(first: tuple, second: tuple) -> tuple:
+    """Combines results that are tuples of sums."""
+    return tuple(one + other for one, other in zip(first, second, strict=True))
+
+
 def _read_and_call(function: Callable[..., T], block: tuple) -> T:
     where, beside = block
     return function(read(*where), *beside)

@@ -19,6 +19,13 @@ def row_label(index: pd.Index | None, position: int) -> str:
     return f"row {position + 1} ('{index[position]}')"
 
 
+def row_names(index: pd.Index | None, positions: np.ndarray) -> Any:
+    """For a table: these rows' own names, or else their numbers from 1."""
+    if index is None or isinstance(index, pd.RangeIndex):
+        return positions + 1
+    return index.to_flat_index()[positions]
+
+
 def as_series(values: Any, name: str) -> pd.Series:
     """A vector, or a table of one column, as a Series."""
     if isinstance(values, pd.DataFrame) and values.shape[1] == 1:

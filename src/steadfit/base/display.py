@@ -10,7 +10,9 @@ import numpy as np
 import pandas as pd
 from rich.cells import cell_len
 
-from steadfit.base.words import counted
+from steadfit.base.table import Column, Table
+from steadfit.base.vocabulary import Role
+from steadfit.base.words import counted, joined
 
 SUMMARY_ROWS = 20
 SUMMARY_COLUMNS = 12
@@ -28,10 +30,6 @@ def printable(text: str) -> str:
 
 def one_line(name: object) -> str:
     return printable(re.sub(r"[\t\n\r\v\f]+", " ", str(name)))
-
-
-def is_probability(column: str) -> bool:
-    return column.endswith(("p_value", "q_value"))
 
 
 def format_number(value: float, decimals: int = 3) -> str:
@@ -63,11 +61,8 @@ def decimals_for(column: pd.Series) -> int:
     return 5 if np.sum((sizes > 0) & (sizes < 0.01)) > np.sum(sizes >= 0.01) else 3
 
 
-def format_column(
-    column: pd.Series, *, named_by_user: bool = False, decimals: int | None = None
-) -> list[str]:
-    """Each cell as text; a missing one is empty. The column's name picks the format."""
-    name = "" if named_by_user else str(column.name)
+def format_column(column: pd.Series, role: Role, decimals: int | None = None) -> list[str]:
+    """Each cell as text; a missing one is empty."""
     places = decimals or decimals_for(column)
 
     def cell(value: object) -> str:
@@ -75,13 +70,13 @@ def format_column(
             return "yes" if value else "no"
         if not isinstance(value, float | np.floating):
             return one_line(value)
-        if name == "tau":
+        if role is Role.LEVEL:
             return f"{value:g}"
-        if is_probability(name):
+        if role is Role.P_VALUE:
             return format_probability(float(value))
         return format_number(float(value), places)
 
-    missing = LEAST_SQUARES if name == "tau" else ""
+    missing = LEAST_SQUARES if role is Role.LEVEL else ""
     return [missing if pd.isna(value) else cell(value) for value in column]
 
 
@@ -92,62 +87,56 @@ def typeset(number: str) -> str:
     return digits.replace("-", "−") + exponent
 
 
-def for_reading(table: pd.DataFrame) -> pd.DataFrame:
-    """The table without its empty columns."""
-    if not len(table):
-        return table
-    filled = table.notna().any().to_numpy(copy=True)
-    for place in np.flatnonzero(table.columns == "flag"):
-        filled[place] &= bool(table.iloc[:, place].fillna("").ne("").any())
-    return table if filled.all() else table.loc[:, filled]
-
-
 def text_summary(
-    title: str, findings: Sequence[str], tables: dict[str, pd.DataFrame], notes: Sequence[str]
+    title: str, findings: Sequence[str], tables: Sequence[Table], notes: Sequence[str]
 ) -> str:
     parts = ["\n".join([title, *(_wrap("- ", finding) for finding in findings)])]
-    parts += [f"{name}\n{_text_table(for_reading(table))}" for name, table in tables.items()]
+    parts += [f"{table.name}\n{_text_table(table)}" for table in tables]
     parts += ["\n".join(_wrap("Note: ", note) for note in notes)] if notes else []
     return "\n\n".join(parts)
 
 
 def html_summary(
-    title: str, findings: Sequence[str], tables: dict[str, pd.DataFrame], notes: Sequence[str]
+    title: str, findings: Sequence[str], tables: Sequence[Table], notes: Sequence[str]
 ) -> str:
     def tag(name: str, texts: Sequence[str]) -> str:
         return "".join(f"<{name}>{html.escape(printable(text))}</{name}>" for text in texts)
 
     parts = [tag("h4", [title]), f"<ul>{tag('li', findings)}</ul>"]
-    for name, table in tables.items():
-        table = for_reading(table)
-        header, *rows = list(zip(*_cells(table), strict=True)) or [()]
+    for table in tables:
+        columns, left_out = _shown(table)
+        header, *rows = list(zip(*map(_cells, columns), strict=True)) or [()]
         body = "".join(f"<tr>{tag('td', row)}</tr>" for row in rows)
-        parts.append(f"<table>{tag('caption', [name])}<tr>{tag('th', header)}</tr>{body}</table>")
-        parts.append(tag("p", _left_out(table)))
+        head = f"{tag('caption', [table.name])}<tr>{tag('th', header)}</tr>"
+        parts.append(f"<table>{head}{body}</table>{tag('p', left_out)}")
     # The two classes keep Jupyter from reading $…$ in a user's names as mathematics.
     return f'<div class="tex2jax_ignore mathjax_ignore">{"".join(parts)}{tag("p", notes)}</div>'
 
 
-def _cells(table: pd.DataFrame) -> list[list[str]]:
-    shown = table.iloc[:SUMMARY_ROWS, :SUMMARY_COLUMNS]
-    return [[one_line(name), *format_column(column)] for name, column in shown.items()]
-
-
-def _left_out(table: pd.DataFrame) -> list[str]:
-    more = {"row": len(table) - SUMMARY_ROWS, "column": table.shape[1] - SUMMARY_COLUMNS}
+def _shown(table: Table) -> tuple[list[Column], list[str]]:
+    """The first columns, and a line on what is left out, if anything is."""
+    columns = table.columns(filled=True)
+    more = {"row": len(table.frame) - SUMMARY_ROWS, "column": len(columns) - SUMMARY_COLUMNS}
     counts = [counted(count, f"more {noun}") for noun, count in more.items() if count > 0]
-    return [f"… and {' and '.join(counts)}"] if counts else []
+    return columns[:SUMMARY_COLUMNS], [f"… and {joined(counts)}"] if counts else []
 
 
-def _text_table(table: pd.DataFrame) -> str:
-    columns = []
-    for cells, kind in zip(_cells(table), table.dtypes, strict=False):
-        width = max(map(cell_len, cells))
-        gaps = [" " * (width - cell_len(cell)) for cell in cells]
-        pairs = zip(gaps, cells, strict=True)
-        columns.append([gap + cell if kind.kind in "iuf" else cell + gap for gap, cell in pairs])
-    lines = ["  ".join(row).rstrip() for row in zip(*columns, strict=True)]
-    return textwrap.indent("\n".join(lines + _left_out(table)), "  ")
+def _cells(column: Column) -> list[str]:
+    cells = format_column(column.cells.head(SUMMARY_ROWS), column.role)
+    return [one_line(column.cells.name), *cells]
+
+
+def _text_table(table: Table) -> str:
+    columns, left_out = _shown(table)
+    lines = ["  ".join(row).rstrip() for row in zip(*map(_aligned, columns), strict=True)]
+    return textwrap.indent("\n".join(lines + left_out), "  ")
+
+
+def _aligned(column: Column) -> list[str]:
+    cells = _cells(column)
+    width = max(map(cell_len, cells))
+    pad = str.rjust if column.cells.dtype.kind in "iuf" else str.ljust
+    return [pad(cell, width + len(cell) - cell_len(cell)) for cell in cells]
 
 
 def _wrap(lead: str, text: str) -> str:

@@ -126,11 +126,11 @@ def as_features(data: Any) -> Features:
     return features
 
 
-def check_rows(features: Features, values: Any, name: str) -> None:
+def check_rows(features: Features | pd.Index, values: Any, name: str) -> None:
     """Refuse a companion of X that has another length, or the same rows in another order."""
     if len(values) != features.shape[0]:
         raise InputError(f"X has {features.shape[0]:,} rows, but {name} has {len(values):,}.")
-    ours = features.index
+    ours = features if isinstance(features, pd.Index) else features.index
     theirs = values.index if isinstance(values, pd.Series | pd.DataFrame) else None
     if ours is None or theirs is None or ours.equals(theirs):
         return

@@ -2,55 +2,72 @@
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, field
-from typing import Any, ClassVar
+from itertools import islice
+from typing import Any, ClassVar, dataclass_transform
 
 import pandas as pd
 
 from steadfit.base import display
+from steadfit.base.section import Chart, Section
+from steadfit.base.table import Table
 
 
+@dataclass_transform(kw_only_default=True, frozen_default=True, eq_default=False)
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class Result(ABC):
-    """What an analysis found, as tables and as words.
+    """What an analysis found, as a list of sections. A subclass is a frozen dataclass.
 
-    `settings` holds the options and seed that repeat the run, as plain JSON values. `notes` says
-    what was decided about the data, and what the reader should be wary of.
+    `settings` holds the keywords that repeat the run, as plain JSON values. `notes` says what was
+    decided about the data, and what the reader should be wary of.
     """
 
     title: ClassVar[str]
-    captions: ClassVar[dict[str, str]] = {}
-    """A sentence or two under each table's name: what it holds and how to read it."""
-    matrices: ClassVar[tuple[str, ...]] = ()
-    """The tables whose column headers are users' names, to be shown as they are."""
-    per_row: ClassVar[tuple[str, ...]] = ()
-    """The tables about single rows or subjects, which a saved model leaves out."""
 
     options: Any = None
     settings: dict[str, Any] = field(default_factory=dict)
     notes: tuple[str, ...] = ()
+
+    def __init_subclass__(cls) -> None:
+        dataclass(frozen=True, eq=False, repr=False, kw_only=True)(cls)
 
     def __post_init__(self) -> None:
         if self.options is not None and not self.settings:
             self.settings.update(self.options.settings())
 
     @abstractmethod
-    def tables(self) -> dict[str, pd.DataFrame]:
-        """Tables by name, the main one first. Each is flat: its index holds nothing."""
+    def sections(self) -> list[Section]:
+        """The main one first."""
 
-    @abstractmethod
+    def tables(self) -> dict[str, pd.DataFrame]:
+        """Copies of the tables by name, the main one first."""
+        return {table.name: table.frame.copy() for table in self.captioned_tables()}
+
+    def captioned_tables(self) -> list[Table]:
+        return [table for section in self.sections() for table in section.tables]
+
+    def summary_tables(self) -> list[Table]:
+        """Those that are printed: by default, the main one."""
+        shown = [table for section in self.sections() for table in section.summary]
+        return shown or list(islice(self.sections()[0].tables, 1))
+
     def findings(self) -> list[str]:
         """What was found, in a few plain sentences."""
+        return [text for section in self.sections() for text in section.findings]
 
-    @abstractmethod
     def methods(self) -> str:
         """A methods paragraph for a paper."""
+        return " ".join(text for section in self.sections() for text in section.methods)
 
-    def headline(self) -> dict[str, pd.DataFrame]:
-        """The tables of the short summary."""
-        return dict([next(iter(self.tables().items()))])
+    def references(self) -> list[str]:
+        """The works that the methods paragraph cites."""
+        return sorted({work for section in self.sections() for work in section.citations})
+
+    def charts(self) -> dict[str, Chart]:
+        """The figures by name, not yet drawn, the main one first."""
+        return {chart.name: chart for section in self.sections() for chart in section.charts}
 
     def __repr__(self) -> str:
-        return display.text_summary(self.title, self.findings(), self.headline(), self.notes)
+        return display.text_summary(self.title, self.findings(), self.summary_tables(), self.notes)
 
     def _repr_html_(self) -> str:
-        return display.html_summary(self.title, self.findings(), self.headline(), self.notes)
+        return display.html_summary(self.title, self.findings(), self.summary_tables(), self.notes)

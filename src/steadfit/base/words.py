@@ -22,6 +22,10 @@ def listing(names: Sequence[object], most: int = 6) -> str:
     return joined([f"'{name}'" for name in names], most)
 
 
+def capitalised(text: str) -> str:
+    return text[:1].upper() + text[1:]
+
+
 def suggestion(name: object, known: Iterable[object]) -> str:
     """A sentence offering the nearest known name, or the first few if none is near."""
     names = [str(each) for each in islice(known, 100_000)]

@@ -15,11 +15,10 @@ from matplotlib.figure import Figure
 from matplotlib.text import Text
 
 from steadfit.base.display import SUPERSCRIPT, printable
+from steadfit.base.section import Chart
 from steadfit.drawing import fonts
+from steadfit.drawing.style import INK, PALETTE
 
-PALETTE = ("#0072B2", "#D55E00", "#009E73", "#E69F00", "#CC79A7", "#56B4E9", "#000000", "#999999")
-"""Okabe and Ito's colours, which colour-blind readers can tell apart, with grey for yellow."""
-INK = "#1f2933"
 MOST_VECTOR_POINTS = 2000
 
 _SETTINGS: dict[Any, Any] = {
@@ -121,6 +120,14 @@ class StyledFigure(Figure):
     def _repr_png_(self) -> bytes:
         """Notebooks show the figure although pyplot does not know of it."""
         return self.png(dpi=120)
+
+
+def drawn(chart: Chart) -> StyledFigure:
+    with styled():
+        figure = chart.draw()
+        assert isinstance(figure, StyledFigure), "make the figure with style.figure"
+        figure.finish()
+    return figure
 
 
 class _PlainLogFormatter(ticker.LogFormatter):

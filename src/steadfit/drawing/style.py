@@ -1,21 +1,22 @@
-"""The look that all figures share, and the few helpers that keep figure modules short."""
+"""The look that all figures share. matplotlib is imported when the first one is made."""
 
 import re
-from collections.abc import Callable
-from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from matplotlib.axes import Axes
-from matplotlib.figure import Figure
-from matplotlib.legend import Legend
 from rich.cells import cell_len, chop_cells, set_cell_size
 
 from steadfit.base.display import one_line
-from steadfit.drawing.canvas import INK, PALETTE, StyledFigure, styled
 
-__all__ = ["INK", "PALETTE"]
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
+else:
+    Axes = Figure = Any
 
+PALETTE = ("#0072B2", "#D55E00", "#009E73", "#E69F00", "#CC79A7", "#56B4E9", "#000000", "#999999")
+"""Okabe and Ito's colours, which colour-blind readers can tell apart, with grey for yellow."""
+INK = "#1f2933"
 BLUE, RED, GREEN, ORANGE, PINK, SKY, *_ = PALETTE
 GREY, PALE = "#6b7280", "#c9ced6"
 SEQUENTIAL = "cividis"
@@ -25,30 +26,12 @@ WIDTH = 6.5
 _AUTOMATIC_LABEL = re.compile(r"_child\d+|_container\d+|_nolegend_|")
 
 
-@dataclass(frozen=True)
-class Chart:
-    """A figure not yet drawn. `draw` builds it with `figure`, and is called by `Chart.figure`.
-
-    An `extra` figure is left out of documents, and drawn when it is asked for by name.
-    """
-
-    title: str
-    caption: str
-    draw: Callable[[], Figure]
-    extra: bool = False
-
-    def figure(self) -> StyledFigure:
-        with styled():
-            drawn = self.draw()
-            assert isinstance(drawn, StyledFigure), "make the figure with style.figure"
-            drawn.finish()
-        return drawn
-
-
 def figure(
     rows: int = 1, columns: int = 1, *, width: float = WIDTH, height: float = 3.4, **grid: Any
 ) -> tuple[Figure, Any]:
     """A figure and its axes, as `pyplot.subplots` gives them. Sizes are in inches."""
+    from steadfit.drawing.canvas import StyledFigure
+
     made = StyledFigure(figsize=(width, height), layout="constrained")
     return made, made.subplots(rows, columns, **grid)
 
@@ -93,20 +76,22 @@ def wrapped(name: object, width: int, lines: int = 4) -> list[str]:
     return [line.strip() for line in made if line.strip()] or [""]
 
 
-def legend(owner: Axes | Figure, **options: Any) -> Legend | None:
+def legend(owner: Axes | Figure, **options: Any) -> Any:
     """A legend of the labelled artists, each label once, those that start with '_' included.
 
     A figure's legend goes under its axes.
     """
+    from matplotlib.figure import Figure as Whole
+
     handles: dict[str, Any] = {}
-    for axes in owner.axes if isinstance(owner, Figure) else [owner]:
+    for axes in owner.axes if isinstance(owner, Whole) else [owner]:
         artists: list[Any] = [*axes.lines, *axes.collections, *axes.patches, *axes.containers]
         for artist in artists:
             if not _AUTOMATIC_LABEL.fullmatch(label := str(artist.get_label() or "")):
                 handles.setdefault(label, artist)
     if not handles:
         return None
-    if isinstance(owner, Figure):
+    if isinstance(owner, Whole):
         fitting = max(1, int(15 * owner.get_figwidth()) // (max(map(cell_len, handles)) + 8))
         options = {"loc": "outside lower center", "ncols": min(len(handles), fitting), **options}
     made = owner.legend(list(handles.values()), ["label"] * len(handles), **options)
@@ -124,6 +109,21 @@ def reference_line(
         axes.axvline(x, **look)
     if y is not None:
         axes.axhline(y, **look)
+
+
+def name_rows(axes: Axes, names: Any, width: int = 22) -> np.ndarray:
+    """Label rows from the top down, and give their heights."""
+    rows = np.arange(len(names))
+    axes.set_yticks(rows, [short(name, width) for name in names])
+    axes.set_ylim(len(names) - 0.5, -0.5)
+    return rows
+
+
+def crowd(axes: Axes, lines: np.ndarray) -> None:
+    """Many pale lines (line, point, xy) behind the rest."""
+    from matplotlib.collections import LineCollection
+
+    axes.add_collection(LineCollection(list(lines), colors=PALE, linewidths=0.5))
 
 
 def visible(x: np.ndarray, y: np.ndarray, cells: int = 300) -> np.ndarray:

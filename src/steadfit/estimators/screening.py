@@ -1,6 +1,6 @@
 """Screening in scikit-learn pipelines."""
 
-from typing import Any, Self
+from typing import Any, Self, cast
 
 import numpy as np
 import pandas as pd
@@ -14,6 +14,7 @@ from steadfit.estimators.adapter import Adapter
 from steadfit.screening.api import screen
 from steadfit.screening.classifier.tuning import tune
 from steadfit.screening.options import ScreenOptions, SelectionOptions
+from steadfit.screening.outcomes import Classes
 from steadfit.screening.problem import make_problem
 
 _ACCEPTED: dict[str, Any] = {"accept_sparse": ("csc", "csr"), "ensure_all_finite": False}
@@ -56,8 +57,10 @@ class ScreenedClassifier(
         check_classification_targets(y)
         self.classes_, codes = np.unique(y, return_inverse=True)
         problem = make_problem(X, pd.Categorical(codes), SelectionOptions.among(vars(self)))
-        pool = Pool(self.n_jobs)
-        self.predictor_, self.selected_, self.shrinkage_ = tune(problem, problem.labelled, pool)
+        outcome, pool = cast(Classes, problem.outcome), Pool(self.n_jobs)
+        self.predictor_, self.selected_, self.shrinkage_ = tune(
+            problem, outcome, outcome.rows, pool
+        )
         return self
 
     def predict_proba(self, X: Any) -> np.ndarray:

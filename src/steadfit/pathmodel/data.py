@@ -1,7 +1,6 @@
 """The model's columns of a user's table, as numbers with NaN where missing."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -16,21 +15,13 @@ from steadfit.base.names import find_columns
 from steadfit.base.words import counted, listing
 
 FEWEST_ROWS = 5
+KEPT_ROWS = {"mean": "rows with values", "listwise": "complete rows"}
 _POSITIVE_CODES = (77, 88, 97, 98, 99, 99.9, 777, 888, 997, 998, 999, 999.9, 9999, 99999, 999999)
 USUAL_CODES = (*_POSITIVE_CODES, *(-code for code in _POSITIVE_CODES), -9)
 """Refused where over twice as large as any other value, or negative where no other is."""
 RATING_CODES = (-1, 9)
 _CODES = np.array([*USUAL_CODES, *RATING_CODES])
 _RATINGS = np.arange(1, 8)
-
-
-@dataclass(frozen=True, eq=False)
-class Selection:
-    """`values` has the rows that are fitted, and `kept` says which of the table's those are."""
-
-    values: np.ndarray
-    kept: np.ndarray
-    notes: tuple[str, ...]
 
 
 def as_table(data: Any) -> pd.DataFrame:
@@ -130,20 +121,18 @@ def usable_rows(values: np.ndarray, missing: str) -> np.ndarray:
     return ~(gaps.any(axis=1) if missing == "listwise" else gaps.all(axis=1))
 
 
-def select_rows(values: np.ndarray, items: Sequence[str], missing: str) -> Selection:
-    """Leave out empty rows, or all incomplete ones, and refuse items that say nothing."""
+def select_rows(
+    values: np.ndarray, items: Sequence[str], missing: str
+) -> tuple[np.ndarray, np.ndarray]:
+    """The rows to fit, and which those are. Items that say nothing are refused."""
     if len(values) and (empty := np.isnan(values).all(axis=0)).any():
         raise column_error(items[empty.argmax()], " has no values. Remove it from the model.")
     kept = usable_rows(values, missing)
-    values, notes = values if kept.all() else values[kept], []
-    left_out = len(kept) - len(values)
-    kind = "complete rows" if missing == "listwise" else "rows with values"
+    values, kind = values if kept.all() else values[kept], KEPT_ROWS[missing]
     if len(values) < FEWEST_ROWS:
         raise InputError(f"A path model needs {FEWEST_ROWS} {kind}; the data has {len(values)}.")
     refuse_constant(values, items)
-    if left_out:
-        notes.append(f"Left out {counted(left_out, 'row')}, keeping the {len(values):,} {kind}.")
-    return Selection(values, kept, tuple(notes))
+    return values, kept
 
 
 def is_constant(values: np.ndarray) -> np.ndarray:

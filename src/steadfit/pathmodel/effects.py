@@ -7,6 +7,7 @@ from itertools import islice
 import numpy as np
 
 from steadfit.pathmodel.design import Design, Edge
+from steadfit.pathmodel.fitting import Estimates
 
 MOST_ROUTES = 1000
 MODERATOR_LEVELS = (-1, 0, 1)
@@ -42,6 +43,9 @@ class Effects:
             [(j, k) for j, k in np.argwhere(indirect).tolist()],
             [(*design.products[s - K], t, at) for at, (s, t) in enumerate(edges) if s >= K],
         )
+
+    def statistic(self, estimates: Estimates) -> dict[str, np.ndarray]:
+        return self.values(estimates.paths)
 
     def values(self, paths: np.ndarray) -> dict[str, np.ndarray]:
         """A route's effect is the product of its paths; with B their matrix, all are B² + B³ + …

@@ -1,7 +1,9 @@
 """The bootstrap, its jackknife, and the test of second-order paths against independence."""
 
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
@@ -9,7 +11,6 @@ from steadfit.base.blocks import Pool
 from steadfit.base.seeds import stream
 from steadfit.pathmodel import assessment
 from steadfit.pathmodel.design import Design
-from steadfit.pathmodel.effects import Effects
 from steadfit.pathmodel.fitting import Estimates, Fit, Fitter
 from steadfit.stats import intervals
 from steadfit.stats.folds import shuffled_folds
@@ -32,18 +33,22 @@ class Inference:
     permutations: int = 0
 
 
-def statistics(design: Design, effects: Effects, estimates: Estimates) -> Columns:
-    """Everything that gets an interval, as resamples × levels × entries."""
-    values = {
+class Statistic(NamedTuple):
+    """`values` gives arrays to be given intervals, by name, as resamples × levels × entries.
+
+    A `one_sided` bound is also left uncorrected, as suits a statistic of absolute values.
+    """
+
+    values: Callable[[Estimates], Columns]
+    one_sided: bool = False
+
+
+def _coefficients(design: Design, estimates: Estimates) -> Columns:
+    return {
         "paths": estimates.paths,
         "loadings": estimates.loadings[..., *design.entries],
         "weights": estimates.weights[..., *design.entries],
-        **effects.values(estimates.paths),
     }
-    if estimates.correlation is not None and design.distinct_pairs:
-        ratios = assessment.htmt(estimates.correlation, design.membership)
-        values["htmt"] = ratios[..., *np.transpose(design.distinct_pairs)]
-    return values
 
 
 def is_admissible(design: Design, estimates: Estimates) -> np.ndarray:
@@ -58,50 +63,59 @@ def where_usable(estimates: Estimates, values: np.ndarray) -> np.ndarray:
     return np.where(estimates.usable[..., None], values, np.nan)
 
 
-def _refit(fitter: Fitter, effects: Effects, counts: np.ndarray, generators: Generators) -> Columns:
+def _refit(
+    fitter: Fitter, statistics: Sequence[Statistic], counts: np.ndarray, generators: Generators
+) -> Columns:
     design, estimates = fitter.design, fitter.fit(counts, generators)
-    found = statistics(design, effects, estimates)
+    found = {k: v for each in statistics for k, v in each.values(estimates).items()}
     found = {name: where_usable(estimates, values) for name, values in found.items()}
     if design.factors:
         found["inadmissible"] = estimates.usable & ~is_admissible(design, estimates)
     return found
 
 
-def _resampled(fitter: Fitter, effects: Effects, _: slice, generators: Generators) -> Columns:
-    return _refit(fitter, effects, bootstrap_counts(len(fitter.values), generators), generators)
+def _resampled(
+    fitter: Fitter, statistics: Sequence[Statistic], _: slice, generators: Generators
+) -> Columns:
+    return _refit(fitter, statistics, bootstrap_counts(len(fitter.values), generators), generators)
 
 
 def _left_out(
-    fitter: Fitter, effects: Effects, group: np.ndarray, span: slice, generators: Generators
+    fitter: Fitter,
+    statistics: Sequence[Statistic],
+    group: np.ndarray,
+    span: slice,
+    generators: Generators,
 ) -> Columns:
     counts = (group != np.arange(span.start, span.stop)[:, None]).astype(int)
-    return _refit(fitter, effects, counts, generators)
+    return _refit(fitter, statistics, counts, generators)
 
 
-def bootstrap(fitter: Fitter, point: Estimates, pool: Pool, key: int = 0) -> Inference:
+def bootstrap(
+    fitter: Fitter, point: Estimates, pool: Pool, named: Sequence[Statistic] = (), key: int = 0
+) -> Inference:
     """Refit the whole model to each resample. `key` keeps the streams of groups apart."""
-    options, effects = fitter.options, Effects.of(fitter.design)
+    options, statistics = fitter.options, [Statistic(partial(_coefficients, fitter.design)), *named]
     stages = 2 if options.interval == "bca" else 1
-    work = partial(_resampled, fitter, effects)
+    work = partial(_resampled, fitter, statistics)
     drawn = fitter.replicate(work, options.bootstrap, (BOOTSTRAP, key), pool.stage(0, stages))
     jackknife: Columns = {}
     if options.interval == "bca":
         count = min(len(fitter.values), MOST_JACKKNIFE_GROUPS)
         group = shuffled_folds(len(fitter.values), count, stream(options.seed, JACKKNIFE))
-        work = partial(_left_out, fitter, effects, group)
+        work = partial(_left_out, fitter, statistics, group)
         jackknife = fitter.replicate(work, count, (JACKKNIFE, key), pool.stage(1, stages))
 
     columns = {}
-    for name, (estimate,) in statistics(fitter.design, effects, point).items():
-        if name == "htmt":  # one-sided, and uncorrected: absolute values bias its replicates upward
-            columns[name] = intervals.summarise(estimate, drawn[name], 2 * options.confidence - 1)
-            continue
-        columns[name] = intervals.summarise(
-            estimate, drawn[name], options.confidence, jackknife.get(name)
-        )
-        if len(options.levels) > 1 and name in ("paths", "loadings"):
-            columns[name] |= intervals.band(drawn[name], options.confidence)
+    for statistic in statistics:
+        for name, (estimate,) in statistic.values(point).items():
+            level, left_out = options.confidence, jackknife.get(name)
+            if statistic.one_sided:
+                level, left_out = 2 * level - 1, None
+            columns[name] = intervals.summarise(estimate, drawn[name], level, left_out)
     if len(options.levels) > 1:
+        for name in ("paths", "loadings"):
+            columns[name] |= intervals.band(drawn[name], options.confidence)
         columns |= _across_levels(point.paths[0], drawn, jackknife, options.confidence)
     failed = np.isnan(drawn["paths"][..., 0]).sum(axis=0)
     return Inference(columns, drawn["paths"], failed, int(np.sum(drawn.get("inadmissible", 0))))
@@ -131,7 +145,7 @@ def _shuffled(
     return {"size": np.abs(where_usable(estimates, estimates.paths)[..., at])}
 
 
-def infer(fit: Fit, pool: Pool) -> Inference:
+def infer(fit: Fit, pool: Pool, named: Sequence[Statistic]) -> Inference:
     """The bootstrap, in which a path that joins a component is tested against independence.
 
     A higher-order score contains its components, so such a path is not 0 even if the component is
@@ -140,8 +154,8 @@ def infer(fit: Fit, pool: Pool) -> Inference:
     design, options = fit.design, fit.fitter.options
     joining = range(len(design.written_edges), len(design.edges))
     if not joining:
-        return bootstrap(fit.fitter, fit.estimates, pool)
-    inference = bootstrap(fit.fitter, fit.estimates, pool.stage(0, 2))
+        return bootstrap(fit.fitter, fit.estimates, pool, named)
+    inference = bootstrap(fit.fitter, fit.estimates, pool.stage(0, 2), named)
     usual = min(options.bootstrap, 999, max(199, options.bootstrap // len(joining)))
     count = options.permutations or usual
     cold = replace(fit.fitter, start={})  # the observed fit had no head start either

@@ -1,5 +1,6 @@
-"""What a regression takes beside X: its responses and its weights, checked row by row."""
+"""A regression's data, checked row by row. Every family starts here."""
 
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -7,8 +8,63 @@ import pandas as pd
 
 from steadfit.base.columns import as_numbers, as_series, row_label
 from steadfit.base.errors import InputError, column_error
-from steadfit.base.features import Features, check_rows, table_numbers
-from steadfit.base.matrix import dense
+from steadfit.base.features import Features, as_features, check_rows, table_numbers
+from steadfit.base.matrix import dense, read, spans
+from steadfit.base.predictor import BLOCK_CELLS
+from steadfit.base.words import counted
+
+INTERCEPT = "(intercept)"
+LARGEST = 1e150
+"""Anything larger overflows when it is squared and summed."""
+
+
+@dataclass(frozen=True, eq=False)
+class Data:
+    """`response` has a column for each of `outputs`, and `single` says that y was a vector.
+
+    With `counts`, a weight is the number of times that its row was observed.
+    """
+
+    features: Features
+    response: np.ndarray
+    outputs: tuple[str, ...]
+    single: bool
+    weights: np.ndarray | None
+    intercept: bool
+    counts: bool
+
+    @staticmethod
+    def of(X: Any, y: Any, sample_weight: Any, intercept: bool, counts: bool) -> "Data":
+        features = as_features(X)
+        response = _responses(y, features)
+        weights = _row_weights(features, sample_weight)
+        return Data(features, *response, weights, intercept, counts and weights is not None)
+
+    @property
+    def rows(self) -> int:
+        """The rows that take part."""
+        return len(self.response) if self.weights is None else int(np.count_nonzero(self.weights))
+
+    @property
+    def n(self) -> float:
+        """The sample size."""
+        return float(self.precisions.sum()) if self.counts else self.rows
+
+    @property
+    def precisions(self) -> np.ndarray:
+        """What each row's squared error is weighted by."""
+        return np.ones(len(self.response)) if self.weights is None else self.weights
+
+    @property
+    def terms(self) -> list[str]:
+        return ([INTERCEPT] if self.intercept else []) + self.features.labels()
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        if unused := len(self.response) - self.rows:
+            note = f"{counted(unused, 'row')} of weight 0 took no part in the fit."
+            return *self.features.notes, note
+        return self.features.notes
 
 
 class MissingCellError(InputError):
@@ -23,7 +79,22 @@ def missing_cell(name: str, rows: pd.Index | None, row: int, value: float) -> In
     )
 
 
-def responses(y: Any, features: Features) -> tuple[np.ndarray, tuple[str, ...], bool]:
+def bad_cell(features: Features) -> InputError:
+    """The first cell of X that is not a number, or else its largest column."""
+    n, p = features.shape
+    largest = np.zeros(p)
+    for rows in spans(n, max(1, BLOCK_CELLS // p)):
+        block = dense(read(features.values, rows)).astype(float)
+        if len(bad := np.argwhere(~np.isfinite(block))):
+            row, column = bad[0]
+            name = features.labels([column])[0]
+            return missing_cell(name, features.rows, rows.start + row, block[row, column])
+        largest = np.maximum(largest, np.abs(block).max(axis=0))
+    name = features.labels([int(largest.argmax())])[0]
+    return column_error(name, " is too large to square. Change its units.")
+
+
+def _responses(y: Any, features: Features) -> tuple[np.ndarray, tuple[str, ...], bool]:
     """A copy of y as n × k, the targets' names, and whether y was a vector."""
     if y is None:
         raise InputError("The response y is missing.")
@@ -47,8 +118,8 @@ def responses(y: Any, features: Features) -> tuple[np.ndarray, tuple[str, ...], 
     else:
         names, Y = tuple(map(str, y.columns)), table_numbers(y)
     Y = np.array(Y, dtype=float, order="C")
-    if not np.abs(Y).max() < 1e150:
-        row, target = np.argwhere(~(np.abs(Y) < 1e150))[0]
+    if not np.abs(Y).max() < LARGEST:
+        row, target = np.argwhere(~(np.abs(Y) < LARGEST))[0]
         if np.isfinite(Y[row, target]):
             raise column_error(names[target], " is too large to square. Change its units.")
         raise missing_cell(names[target], getattr(y, "index", features.rows), row, Y[row, target])
@@ -71,7 +142,7 @@ def positive_by_row(name: str, values: Any, features: Features, *, zero: bool) -
     return vector
 
 
-def row_weights(features: Features, sample_weight: Any) -> np.ndarray | None:
+def _row_weights(features: Features, sample_weight: Any) -> np.ndarray | None:
     """A copy of the weights, each 0 or more, and not all 0."""
     if sample_weight is None:
         return None

@@ -4,7 +4,7 @@ import re
 import unicodedata
 from dataclasses import dataclass
 
-from steadfit.report.document import Column, Table
+from steadfit.report.document import ShownColumn, ShownTable
 
 TYPE_SIZES = (9, 8, 7.5)
 PADDING = 1.0
@@ -17,7 +17,7 @@ MOST_STRETCH = 1.4
 class Part:
     """Columns that fit side by side. `shares` are their fractions of the page's width."""
 
-    columns: list[Column]
+    columns: list[ShownColumn]
     shares: list[float]
     points: float
 
@@ -26,7 +26,7 @@ class Part:
         return list(zip(*(column.cells for column in self.columns), strict=True))
 
 
-def parts(table: Table, page: float) -> list[Part]:
+def parts(table: ShownTable, page: float) -> list[Part]:
     """The table on a page `page` points wide, in the largest type that needs the fewest parts."""
     if not table.length:
         return []
@@ -49,7 +49,7 @@ def header_lines(header: str, ems: float) -> list[str]:
     return lines
 
 
-def _split(columns: list[Column], widths: list[float], page: float) -> list[list[int]]:
+def _split(columns: list[ShownColumn], widths: list[float], page: float) -> list[list[int]]:
     """Each part repeats the columns that name the rows."""
     keys = [place for place, column in enumerate(columns) if column.key]
     groups = [list(keys)]
@@ -60,7 +60,7 @@ def _split(columns: list[Column], widths: list[float], page: float) -> list[list
     return groups
 
 
-def _part(columns: list[Column], least: list[float], page: float, size: float) -> Part:
+def _part(columns: list[ShownColumn], least: list[float], page: float, size: float) -> Part:
     """Spare room goes to the wrapped cells first, and then to the wrapped headers."""
     widths = least
     for with_headers in (False, True):
@@ -75,7 +75,7 @@ def _part(columns: list[Column], least: list[float], page: float, size: float) -
     return Part(columns, [width * stretch / page for width in widths], size)
 
 
-def _least_width(column: Column) -> float:
+def _least_width(column: ShownColumn) -> float:
     cells = _widest(column.cells)
     header = column.header
     pieces = re.split("(?<=_)", header) if _widest([header]) > WIDEST_WORD else [header]

@@ -1,25 +1,26 @@
 """A result as the text that HTML, Word and LaTeX all lay out."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import pandas as pd
 
 from steadfit.base import display
 from steadfit.base.result import Result
+from steadfit.base.table import Column, Table
 from steadfit.base.version import VERSION
-from steadfit.report.headings import heading
+from steadfit.base.vocabulary import Role, heading
+from steadfit.base.words import joined
 
 MOST_ROWS, MOST_COLUMNS = 300, 60
 ROWS_WHEN_CUT = 50
 SUBJECT_ROWS, SUBJECT_COLUMNS = 15, 7
 """A table of single rows is data, not reading: past twice this size, only this much is shown."""
 MOST_LISTED = 200
-_OUR_HEADERS = ("tau", "construct", "indicator", "row", "flag")
 
 
 @dataclass(frozen=True)
-class Column:
+class ShownColumn:
     header: str
     cells: list[str]
     numeric: bool = False
@@ -29,11 +30,11 @@ class Column:
 
 
 @dataclass(frozen=True)
-class Table:
+class ShownTable:
     name: str
     title: str
     caption: str
-    columns: list[Column]
+    columns: list[ShownColumn]
     cut: str
     """What was left out and where to find it, if anything was."""
 
@@ -47,16 +48,16 @@ class Document:
     title: str
     findings: list[str]
     notes: list[str]
-    tables: list[Table]
+    tables: list[ShownTable]
     methods: str
+    references: list[str]
     settings: list[tuple[str, str]]
     """The version, then each option; a value may run over several lines."""
 
 
 def document(result: Result) -> Document:
     tables = [
-        _table(result, name, table, main=place == 0)
-        for place, (name, table) in enumerate(result.tables().items())
+        _table(table, main=not place) for place, table in enumerate(result.captioned_tables())
     ]
     return Document(
         title=result.title,
@@ -64,6 +65,7 @@ def document(result: Result) -> Document:
         notes=list(map(display.one_line, result.notes)),
         tables=tables,
         methods=display.one_line(result.methods()),
+        references=result.references(),
         settings=setting_rows(result),
     )
 
@@ -80,74 +82,57 @@ def _setting(value: Any) -> str:
     if isinstance(value, dict):
         value = [f"{key}: {inner(each)}" for key, each in value.items()]
     if isinstance(value, list | tuple):
-        more = [f"… ({len(value):,} in all, listed in the .json)"] * (len(value) > MOST_LISTED)
         shown = list(map(inner, value[:MOST_LISTED]))
-        return ", ".join(shown + more) or "none"
+        if len(value) > MOST_LISTED:
+            shown.append(f"… ({len(value):,} in all, listed in the .json)")
+        return ", ".join(shown) or "none"
     if value is None or isinstance(value, bool):
         return {None: "none", True: "yes", False: "no"}[value]
     return "\n".join(display.one_line(line).strip() for line in str(value).strip().splitlines())
 
 
-def _table(result: Result, name: str, table: pd.DataFrame, *, main: bool) -> Table:
-    table = display.for_reading(table)
-    rows = len(table) if len(table) <= MOST_ROWS else ROWS_WHEN_CUT
-    width = MOST_COLUMNS
-    if name in result.per_row:
-        rows = SUBJECT_ROWS if len(table) > 2 * SUBJECT_ROWS and not main else rows
-        width = SUBJECT_COLUMNS if table.shape[1] > 2 * SUBJECT_COLUMNS else width
-    shown = table.iloc[:rows, :width]
-    columns, naming = [], True
-    for place, (_, cells) in enumerate(shown.items()):
-        naming = naming and place < 3 and (cells.dtype.kind != "f" or cells.name == "tau")
-        ours = naming or cells.dtype.kind != "f"
-        by_user = name in result.matrices and not (ours and cells.name in _OUR_HEADERS)
-        if by_user or not _ends_interval(shown, place):
-            columns.append(replace(_column(cells, by_user), key=naming))
-        else:
-            columns[-1] = _interval(shown.iloc[:, place - 1], cells, result.settings)
-    extents = zip(("rows", "columns"), shown.shape, table.shape, strict=True)
-    cuts = [f"the first {kept:,} of {of:,} {noun}" for noun, kept, of in extents if kept < of]
-    cut = f"Shown: {' and '.join(cuts)}. For all of them, write an .xlsx file, or a CSV file named "
-    return Table(
-        name=name,
-        title=heading(name),
-        caption=result.captions.get(name, ""),
-        columns=columns,
-        cut=f"{cut}as in 'study.{name}.csv'." if cuts else "",
+def _table(table: Table, *, main: bool) -> ShownTable:
+    every, length = table.columns(filled=True), len(table.frame)
+    rows, width = length if length <= MOST_ROWS else ROWS_WHEN_CUT, MOST_COLUMNS
+    if table.per_row:
+        rows = SUBJECT_ROWS if length > 2 * SUBJECT_ROWS and not main else rows
+        width = SUBJECT_COLUMNS if len(every) > 2 * SUBJECT_COLUMNS else width
+    kept = (each._replace(cells=each.cells.head(rows)) for each in every[:width])
+    columns = [
+        _interval(each, next(kept), table.confidence) if each.role is Role.LOWER else _column(each)
+        for each in kept
+    ]
+    extents = (("rows", rows, length), ("columns", width, len(every)))
+    cuts = [f"the first {shown:,} of {of:,} {noun}" for noun, shown, of in extents if shown < of]
+    cut = (
+        f"Shown: {joined(cuts)}. For all of them, write an .xlsx file, or a CSV file named as in "
+        f"'study.{table.name}.csv'."
     )
+    return ShownTable(table.name, heading(table.name), table.caption, columns, cut if cuts else "")
 
 
-def _ends_interval(table: pd.DataFrame, place: int) -> bool:
-    lower, upper = (str(table.columns[at]) for at in (place - 1, place))
-    floats = all(kind.kind == "f" for kind in table.dtypes.iloc[place - 1 : place + 1])
-    return place > 0 and floats and lower != upper == lower.removesuffix("lower") + "upper"
-
-
-def _interval(lower: pd.Series, upper: pd.Series, settings: dict[str, Any]) -> Column:
-    """'lower' and 'upper' as one column, as papers have them."""
-    decimals = display.decimals_for(pd.concat([lower, upper]))
+def _interval(lower: Column, upper: Column, confidence: float) -> ShownColumn:
+    """Both ends in one column, as papers have them."""
+    decimals = display.decimals_for(pd.concat([lower.cells, upper.cells]))
     ends = [
-        map(display.typeset, display.format_column(end, decimals=decimals))
+        map(display.typeset, display.format_column(end.cells, end.role, decimals))
         for end in (lower, upper)
     ]
-    of = str(upper.name).removesuffix("upper")
-    words = heading("band" if of == "band_" else f"{of}interval")
-    if of in ("", "band_") and "confidence" in settings:
-        words = f"{100 * settings['confidence']:g}% {words.lower()}"
-    cells = [f"[{low}, {high}]" * bool(low or high) for low, high in zip(*ends, strict=True)]
-    return Column(words, cells, numeric=True)
+    cells = [f"[{low}, {high}]" if low or high else "" for low, high in zip(*ends, strict=True)]
+    kind = lower.heading.lower().removesuffix("lower").strip() or "interval"
+    return ShownColumn(f"{100 * confidence:g}% {kind}", cells, numeric=True)
 
 
-def _column(cells: pd.Series, named_by_user: bool) -> Column:
-    name = display.one_line(cells.name)
-    texts = display.format_column(cells, named_by_user=named_by_user)
-    numbers = [pd.api.types.is_float(value) or pd.api.types.is_integer(value) for value in cells]
-    return Column(
-        header=name if named_by_user else heading(name),
-        cells=[
-            display.typeset(text) if number else text
-            for text, number in zip(texts, numbers, strict=True)
-        ],
-        numeric=all(number or not text for text, number in zip(texts, numbers, strict=True)),
-        flag=name == "flag" and not named_by_user,
+def _column(column: Column) -> ShownColumn:
+    texts = display.format_column(column.cells, column.role)
+    numbers = [
+        pd.api.types.is_float(each) or pd.api.types.is_integer(each) for each in column.cells
+    ]
+    pairs = list(zip(texts, numbers, strict=True))
+    return ShownColumn(
+        header=display.one_line(column.heading),
+        cells=[display.typeset(text) if number else text for text, number in pairs],
+        numeric=all(number or not text for text, number in pairs),
+        key=column.key,
+        flag=column.role is Role.FLAG,
     )

@@ -7,9 +7,6 @@ from steadfit.base.errors import InputError
 from steadfit.base.files import PathLike, replacing
 from steadfit.base.result import Result
 from steadfit.report.plot import check_result
-from steadfit.report.writers.json import to_json
-
-__all__ = ["check_format", "to_json", "write_report"]
 
 WRITERS = {
     ".html": "html",

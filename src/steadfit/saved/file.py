@@ -5,21 +5,20 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import pandas as pd
-
 from steadfit.base.errors import InputError
 from steadfit.base.files import PathLike, replacing
 from steadfit.base.plain import plain
 from steadfit.base.predictor import Predictor
 from steadfit.base.result import Result
+from steadfit.base.section import Section
 from steadfit.base.version import VERSION
 from steadfit.saved.kinds import kind_of, read_predictor
 from steadfit.saved.model import SavedModel
-from steadfit.saved.values import Malformed, Table, decode, encode, table_columns, table_frame
+from steadfit.saved.tables import SavedTable, loaded_tables, saved_tables
+from steadfit.saved.values import Malformed, decode, encode
 
 FORMAT = "steadfit-model"
 FORMAT_VERSION = 1
-MOST_TABLE_ROWS = 2_000
 MOST_BYTES = 1 << 30
 
 
@@ -37,8 +36,8 @@ class _Document:
     settings: dict[str, Any]
     recipe: dict[str, Any] | None
     predictor: Any
-    headline: dict[str, Table]
-    tables: dict[str, Table]
+    headline: dict[str, SavedTable]
+    tables: dict[str, SavedTable]
 
 
 def save(result: Result, path: PathLike) -> None:
@@ -64,8 +63,8 @@ def save(result: Result, path: PathLike) -> None:
         settings=result.settings,
         recipe=_recipe_of(result),
         predictor=predictor,
-        headline=_saved_tables(result, result.headline()),
-        tables=_saved_tables(result, result.tables()),
+        headline=saved_tables(result.summary_tables()),
+        tables=saved_tables(result.captioned_tables()),
     )
     try:
         members = encode(document)
@@ -88,7 +87,13 @@ def load(path: PathLike) -> SavedModel:
     members = _read_members(Path(path))
     try:
         document = decode(members, _Document, "")
-        tables = document.tables
+        confidence = decode(document.settings.get("confidence", 0.95), float, "settings.confidence")
+        report = Section(
+            tables=loaded_tables(document.tables, "tables", confidence),
+            summary=loaded_tables(document.headline, "headline", confidence),
+            findings=document.findings,
+            methods=[document.methods],
+        )
         return SavedModel(
             predictor=read_predictor(document.kind, document.predictor),
             kind=document.kind,
@@ -96,12 +101,7 @@ def load(path: PathLike) -> SavedModel:
             recipe=_checked_recipe(document.recipe),
             settings=document.settings,
             title=document.title,
-            captions={name: table.caption for name, table in tables.items() if table.caption},
-            matrices=tuple(name for name, table in tables.items() if table.matrix),
-            saved_findings=document.findings,
-            saved_methods=document.methods,
-            saved_tables=_frames(tables, "tables"),
-            saved_headline=_frames(document.headline, "headline"),
+            report=report,
         )
     except Malformed as fault:
         raise InputError(f"'{path}' is damaged: {fault}. Save the model again.") from None
@@ -138,21 +138,6 @@ def _read_members(path: Path) -> dict[str, Any]:
             f"reads version {FORMAT_VERSION}. Upgrade steadfit to use the model."
         )
     return members
-
-
-def _saved_tables(result: Result, tables: dict[str, pd.DataFrame]) -> dict[str, Table]:
-    def saved(name: str, table: pd.DataFrame) -> Table:
-        caption = result.captions.get(name, "")
-        if len(table) > MOST_TABLE_ROWS:
-            caption += f" Only the first {MOST_TABLE_ROWS:,} of {len(table):,} rows were saved."
-        columns = table_columns(table.head(MOST_TABLE_ROWS))
-        return Table(caption.strip(), name in result.matrices, columns)
-
-    return {name: saved(name, each) for name, each in tables.items() if name not in result.per_row}
-
-
-def _frames(tables: dict[str, Table], where: str) -> dict[str, pd.DataFrame]:
-    return {name: table_frame(each.columns, f"{where}.{name}") for name, each in tables.items()}
 
 
 def _recipe_of(result: Result) -> dict[str, Any] | None:

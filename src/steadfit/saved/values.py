@@ -1,4 +1,4 @@
-"""Predictors' fields and tables as strict JSON, and back under the check of their annotations.
+"""Dataclasses and arrays as strict JSON, and back under the check of their annotations.
 
 Python writes a float with the fewest digits that read back as the same float, so nothing is lost.
 JSON has no NaN or infinity: those are the texts "NaN", "Infinity" and "-Infinity".
@@ -12,20 +12,18 @@ import typing
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from steadfit.base.plain import plain
 
 _NOT_FINITE = {"NaN": math.nan, "Infinity": math.inf, "-Infinity": -math.inf}
 _WIDTHS = (8, 16, 32, 64)
-_CELL_TYPES: dict[str, set[type]] = {
+CELL_TYPES: dict[str, set[type]] = {
     "bool": {bool},
     **{f"{sign}int{bits}": {int} for sign in ("", "u") for bits in _WIDTHS},
     **{f"float{bits}": {int, float} for bits in _WIDTHS[1:]},
     "str": {str},
     "object": {bool, int, float, str, type(None)},
 }
-_COLUMN_TYPES = {"f": "float64", "i": "Int64", "u": "Int64", "b": "boolean"}
 
 
 class Malformed(Exception):
@@ -91,7 +89,7 @@ def _encode_array(array: Any) -> dict[str, Any]:
     if not isinstance(array, np.ndarray):
         raise Malformed(f"a value of type {type(array).__name__}, {array!r}, has no JSON form")
     dtype = "str" if array.dtype.kind == "U" else array.dtype.name
-    if dtype not in _CELL_TYPES:
+    if dtype not in CELL_TYPES:
         raise Malformed(f"an array of {dtype} has no JSON form")
     order: Any = "F" if array.ndim > 1 and array.strides[0] < array.strides[-1] else "C"
     values = array.ravel(order).tolist()
@@ -101,12 +99,12 @@ def _encode_array(array: Any) -> dict[str, Any]:
 
 
 def _decode_array(saved: _Array, where: str) -> np.ndarray:
-    if saved.dtype not in _CELL_TYPES or saved.order not in ("C", "F"):
+    if saved.dtype not in CELL_TYPES or saved.order not in ("C", "F"):
         raise Malformed(f"'{where}' has an unknown dtype or order")
     values = saved.values
     if saved.dtype.startswith("float") and str in set(map(type, values)):
         values = [_NOT_FINITE.get(each, each) if type(each) is str else each for each in values]
-    if not set(map(type, values)) <= _CELL_TYPES[saved.dtype]:
+    if not set(map(type, values)) <= CELL_TYPES[saved.dtype]:
         raise Malformed(f"'{where}' holds a value that is no {saved.dtype}")
     if min(saved.shape, default=0) < 0 or math.prod(saved.shape) != len(values):
         raise Malformed(f"'{where}' has {len(values):,} values for the shape {list(saved.shape)}")
@@ -114,45 +112,3 @@ def _decode_array(saved: _Array, where: str) -> np.ndarray:
         return np.array(values, saved.dtype).reshape(saved.shape, order=saved.order)  # type: ignore[call-overload]
     except (OverflowError, ValueError) as error:
         raise Malformed(f"'{where}' does not fit its dtype and shape") from error
-
-
-@dataclasses.dataclass(frozen=True)
-class Column:
-    name: str
-    type: str
-    values: list
-
-
-@dataclasses.dataclass(frozen=True)
-class Table:
-    caption: str
-    matrix: bool
-    columns: tuple[Column, ...]
-
-
-def table_columns(table: pd.DataFrame) -> tuple[Column, ...]:
-    """Each column with null where missing. Cells that are neither text nor numbers become text."""
-    columns = []
-    for name, column in table.items():
-        cells = column.astype(object).where(column.notna(), None).tolist()
-        kinds = (bool, int, float, str, type(None), np.number, np.bool_)
-        cells = [each if isinstance(each, kinds) else str(each) for each in cells]
-        columns.append(Column(str(name), _COLUMN_TYPES.get(column.dtype.kind, "object"), cells))
-    return tuple(columns)
-
-
-def table_frame(columns: tuple[Column, ...], where: str) -> pd.DataFrame:
-    if len({len(column.values) for column in columns}) > 1:
-        raise Malformed(f"the columns of '{where}' differ in length")
-    made = []
-    for column in columns:
-        try:
-            simple = set(map(type, column.values)) <= _CELL_TYPES["object"]
-            if not simple or column.type not in ("object", *_COLUMN_TYPES.values()):
-                raise TypeError
-            cells = pd.Series(column.values, dtype=object, name=column.name).astype(column.type)
-        except (TypeError, ValueError, OverflowError) as error:
-            raise Malformed(f"'{where}.{column.name}' has the wrong type") from error
-        whole = column.type in ("Int64", "boolean") and not cells.hasnans
-        made.append(cells.astype(cells.dtype.numpy_dtype) if whole else cells)
-    return pd.concat(made, axis=1) if made else pd.DataFrame()

@@ -44,7 +44,7 @@ def screen(
 
 
 def solve(problem: Problem, pool: Pool, fdr: float | None = None) -> Screening:
-    columns = problem.columns(problem.labelled)
+    columns = problem.columns(problem.outcome.rows)
     selected, rounds, scores, incomplete = problem.select(columns, pool)
     significance = Significance(columns, scores, replace(pool, progress=None))
     options, notes = problem.options, problem.notes

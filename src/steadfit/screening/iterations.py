@@ -6,7 +6,6 @@ import numpy as np
 
 from steadfit.base.blocks import Pool
 from steadfit.screening.passes import Columns, RankedColumns
-from steadfit.screening.significance.tails import null_threshold
 
 MARGINAL, SPREAD = 0, -1  # conditional rounds count from 1
 ROUNDS = 8
@@ -67,7 +66,7 @@ def rerank(columns: Columns, keep: int, pool: Pool) -> Selection:
     ranked = RankedColumns(columns)
 
     def threshold(chance: float) -> float:
-        return null_threshold(scorer.index, scorer.sizes, min(chance / columns.width, 0.01))
+        return scorer.index.null_threshold(scorer.sizes, min(chance / columns.width, 0.01))
 
     spread = ranked.spread_scores(pool.stage(1, passes))
     by_spread = spread > np.maximum(marginal.scores, threshold(SPREAD_CHANCE))

@@ -5,15 +5,14 @@ from typing import Any, Literal
 from steadfit.base.checks import check_one_of
 from steadfit.base.options import Seeded, option
 
-INDICES = ("mv", "ad", "ks")
-"""The modules of `screening.indices` that hold an `INDEX`."""
+INDEX_NAMES = ("mv", "ad", "ks")
 ITERATIONS = ("sis", "isis", "rerank")
-Method: Any = Literal[tuple(f"{index}-{kind}" for index in INDICES for kind in ITERATIONS)]
+Method: Any = Literal[tuple(f"{index}-{kind}" for index in INDEX_NAMES for kind in ITERATIONS)]
 
 
 class SelectionOptions(Seeded):
     method: Method = option(
-        "ad-rerank", f"An index ({', '.join(INDICES)}), then -sis, -isis or -rerank."
+        "ad-rerank", f"An index ({', '.join(INDEX_NAMES)}), then -sis, -isis or -rerank."
     )
     keep: int | None = option(None, "Features to keep; n / ln n if not given.", least=1)
     ties: Literal["symmetric", "right"] = option(

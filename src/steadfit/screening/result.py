@@ -1,39 +1,36 @@
 """What screening found."""
 
-from dataclasses import dataclass
-from functools import cached_property
-from typing import Any, ClassVar
+from collections.abc import Iterator
+from functools import cached_property, partial
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from steadfit.base.matrix import Matrix
 from steadfit.base.result import Result
+from steadfit.base.section import Chart, Section
+from steadfit.base.table import Table
 from steadfit.base.words import counted, listing
+from steadfit.drawing import style
+from steadfit.drawing.style import Figure
+from steadfit.screening.indices import INDICES
 from steadfit.screening.iterations import ROUNDS, SPREAD, best
 from steadfit.screening.problem import Problem
 from steadfit.screening.significance.permutation import Significance
 
-MOST_LISTED = 100_000
-INDEX_NAMES = {
-    "mv": "mean-variance (MV) index",
-    "ad": "Anderson–Darling (AD) index",
-    "ks": "Kolmogorov–Smirnov (KS) index",
+MOST_LISTED, LABELLED = 100_000, 3
+FOUND_BY = {
+    "marginal": ("kept on its own score", style.BLUE, "o"),
+    "conditioning": ("found only by conditioning", style.RED, "D"),
+    "spread": ("found by its spread", style.GREEN, "s"),
 }
 
 
-@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class Screening(Result):
     """`selected` holds column positions, best first, and `scores` every marginal index."""
 
-    title: ClassVar[str] = "Feature screening"
-    captions: ClassVar[dict[str, str]] = {
-        "ranking": "The kept features, best first. The score, p-value and q-value describe each "
-        "feature on its own, so one found by conditioning may have a large p-value. Round 0 is "
-        "the first look at each feature; later rounds look at it given others.",
-        "classes": "The number of rows in each class.",
-        "marginal_scores": f"Every feature on its own, or the top {MOST_LISTED:,} of more.",
-    }
+    title = "Feature screening"
 
     selected: np.ndarray
     rounds: np.ndarray
@@ -71,15 +68,27 @@ class Screening(Result):
         table = self._marginal_table(self.selected)
         return table.assign(round=np.maximum(self.rounds, 0), found_by=self.found_by)
 
-    def headline(self) -> dict[str, pd.DataFrame]:
-        return {"ranking": self.ranking()}
+    def sections(self) -> list[Section]:
+        caption = (
+            "The marginal index of each feature, in the order of the file. Features above the "
+            "dashed line, if there is one, have a q-value of 0.05 or less."
+        )
+        chart = Chart("scores", "Every feature's score", caption, partial(_draw_scores, self))
+        kept = dict(zip(self.selected.tolist(), self.names, strict=True))
+        own = Section(self._tables(), self._findings(), self._methods(), [chart])
+        return [own, self.problem.outcome.section(self.significance.columns, kept)]
 
-    def tables(self) -> dict[str, pd.DataFrame]:
-        sizes = self.problem.class_sizes
-        return self.headline() | {
-            "classes": pd.DataFrame({"class": list(map(str, sizes)), "rows": list(sizes.values())}),
-            "marginal_scores": self._marginal_table(best(self.scores, MOST_LISTED)),
-        }
+    def _tables(self) -> Iterator[Table]:
+        caption = (
+            "The kept features, best first. The score, p-value and q-value describe each "
+            "feature on its own, so one found by conditioning may have a large p-value. Round 0 is "
+            "the first look at each feature; later rounds look at it given others."
+        )
+        yield Table("ranking", caption, self.ranking())
+        caption = f"Every feature on its own, or the top {MOST_LISTED:,} of more."
+        yield Table(
+            "marginal_scores", caption, self._marginal_table(best(self.scores, MOST_LISTED))
+        )
 
     def _marginal_table(self, columns: np.ndarray) -> pd.DataFrame:
         return pd.DataFrame(
@@ -92,69 +101,92 @@ class Screening(Result):
             }
         )
 
-    def findings(self) -> list[str]:
-        problem, level = self.problem, self.fdr or 0.05
-        found = [
+    def _findings(self) -> Iterator[str]:
+        outcome, level = self.problem.outcome, self.fdr or 0.05
+        what, relation = outcome.words
+        yield (
             f"Kept {len(self.selected):,} of {counted(len(self.scores), 'feature')}, screened "
-            f"against the {len(problem.classes)} classes of '{problem.target}' in "
-            f"{len(problem.labelled):,} rows."
-        ]
-        rate = f"at a false discovery rate of {100 * level:g}%"
+            f"against the {what} of '{outcome.name}' in {len(outcome.rows):,} rows."
+        )
+        rate = f"{relation} at a false discovery rate of {100 * level:g}%"
         if discoveries := int((self.q_values <= level).sum()):
-            strongest = problem.features.labels(best(self.scores, min(3, discoveries)))
-            found.append(
+            strongest = self.problem.features.labels(best(self.scores, min(3, discoveries)))
+            yield (
                 f"Taken one at a time, {counted(discoveries, 'feature')} "
-                f"{'differs' if discoveries == 1 else 'differ'} between the classes {rate}. "
+                f"{'differs' if discoveries == 1 else 'differ'} {rate}. "
                 f"Strongest: {listing(strongest)}."
             )
         else:
-            found.append(
-                f"Taken one at a time, no feature differs between the classes {rate}. "
+            yield (
+                f"Taken one at a time, no feature differs {rate}. "
                 "A place in the ranking is no evidence by itself."
             )
         for how, words in [
             ("conditioning", "only because of the score given other features"),
             ("spread", "for a difference in spread rather than in level"),
         ]:
-            if names := [
-                name for name, by in zip(self.names, self.found_by, strict=True) if by == how
-            ]:
-                found.append(f"Kept {words}: {listing(names)}.")
-        return found
+            if names := self.problem.features.labels(self.selected[self.found_by == how]):
+                yield f"Kept {words}: {listing(names)}."
 
-    def methods(self) -> str:
-        settings, problem = self.settings, self.problem
-        index, _, kind = settings["method"].partition("-")
-        sentences = [
-            f"We screened {len(self.scores):,} features against {len(problem.classes)} classes in "
-            f"{len(problem.labelled):,} samples with the {INDEX_NAMES[index]}."
-        ]
-        if settings["slices"]:
-            sentences.append("The classes were slices of the target, cut at its quantiles.")
-        if index != "ks" and settings["ties"] == "symmetric":
-            sentences.append("With ties, it was the mean of the index of x and of −x.")
-        if problem.adjusted:
-            sentences.append(
+    def _methods(self) -> Iterator[str]:
+        options, outcome, index = self.options, self.problem.outcome, INDICES[self.options.index]
+        yield (
+            f"We screened {len(self.scores):,} features against {outcome.words[0]} in "
+            f"{len(outcome.rows):,} samples with the {index.title}."
+        )
+        if not index.form.largest and options.ties == "symmetric":
+            yield "With ties, it was the mean of the index of x and of −x."
+        if self.problem.adjusted:
+            yield (
                 f"Features were turned into normal scores and adjusted for "
-                f"{', '.join(problem.adjusted)}: by ranking within the levels of a "
+                f"{', '.join(self.problem.adjusted)}: by ranking within the levels of a "
                 "categorical covariate, and by least squares for a continuous one."
             )
-        if kind == "isis":
-            sentences.append(
-                f"Features were added {settings['step']} at a time, each time scoring the others' "
+        if options.iteration == "isis":
+            yield (
+                f"Features were added {options.step} at a time, each time scoring the others' "
                 "least-squares residuals on those already chosen."
             )
-        if kind == "rerank":
-            sentences.append(
+        if options.iteration == "rerank":
+            yield (
                 "Features were chosen by their best rank in a marginal ranking, for level or for "
                 f"spread, and in up to {ROUNDS} conditional rankings, the k-th of which scored "
                 "residuals of normal scores on the top k of the one before. Spread and "
                 "conditional scores counted only above a null threshold."
             )
-        rule = f"with q ≤ {settings['fdr']:g}" if self.fdr else "ranked highest"
-        sentences.append(
+        rule = f"with q ≤ {self.fdr:g}" if self.fdr else "ranked highest"
+        yield (
             f"We kept the {counted(len(self.selected), 'feature')} {rule}. P-values of the "
             "marginal scores are by permutation given each feature's ties, with an approximation "
             "in the far tail, and q-values are Benjamini and Hochberg's."
         )
-        return " ".join(sentences)
+
+
+def _draw_scores(result: Screening) -> Figure:
+    figure, axes = style.figure()
+    scores, kept = result.scores, result.selected
+    shown = style.visible(np.arange(len(scores)), scores)
+    axes.scatter(shown + 1, scores[shown], s=5, color=style.PALE, linewidths=0, label="not kept")
+    for how, (label, colour, marker) in FOUND_BY.items():
+        if len(own := kept[result.found_by == how]):
+            axes.scatter(own + 1, scores[own], s=18, color=colour, marker=marker, label=label)
+    if (significant := result.q_values <= 0.05).any():
+        style.reference_line(axes, y=scores[significant].min())
+    placed: list[np.ndarray] = []
+    for column, name in zip(kept[:LABELLED], result.names, strict=False):
+        at = np.array([column / len(scores), scores[column] / (scores.max() or 1)])
+        if all((np.abs(at - other) > (0.25, 0.06)).any() for other in placed):
+            placed.append(at)
+            axes.annotate(
+                style.short(name, 20),
+                (column + 1, scores[column]),
+                xytext=(-4 if at[0] > 0.8 else 4, 4),
+                textcoords="offset points",
+                ha="right" if at[0] > 0.8 else "left",
+                fontsize=8,
+            )
+    axes.margins(y=0.08)
+    axes.locator_params("x", nbins=6, integer=True, steps=None)
+    axes.set(xlabel="Feature", ylabel=f"{result.options.index.upper()} index")
+    style.legend(figure)
+    return figure

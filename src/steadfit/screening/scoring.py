@@ -8,12 +8,13 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from steadfit.base.matrix import dense, is_sparse, spans
-from steadfit.screening.kernels import indices
+from steadfit.screening.indices import Index
+from steadfit.screening.kernels import gaps
+from steadfit.screening.kernels.gaps import Form
 from steadfit.screening.kernels.genotypes import score_tallies, tally_genotypes
 from steadfit.screening.kernels.lanes import WIDTH
 from steadfit.screening.kernels.strips import to_strips
 
-INDICES = {"mv": indices.MV, "ad": indices.AD, "ks": indices.KS}
 PANEL_CELLS = 1 << 17  # strips of this many cells stay in the processor's second cache
 
 
@@ -38,12 +39,16 @@ class Scorer:
     """An index and a tie rule, for classes 0 … K − 1."""
 
     labels: np.ndarray
-    index: int
+    index: Index
     symmetric: bool = True
 
     @cached_property
     def sizes(self) -> np.ndarray:
         return np.bincount(self.labels)
+
+    @property
+    def form(self) -> Form:
+        return self.index.form._replace(symmetric=self.symmetric)
 
     def part(self, part: Any) -> tuple[np.ndarray, int]:
         """The scores of dense or sparse columns, and how many of them have missing cells."""
@@ -76,23 +81,14 @@ class Scorer:
         return self._score(strips.view(np.int64))[0].ravel()
 
     def on_null_scale(self, scores: np.ndarray, sizes: np.ndarray) -> tuple[np.ndarray, int]:
-        """Shrink the scores of columns with missing cells, whose null scores are larger.
-
-        MV and AD shrink by the share of rows observed, and KS by the ratio of √(Σ 1/n_r).
-        """
-        seen = sizes.sum(axis=1)
-        short = np.flatnonzero(seen < len(self.labels))
-        scaled = scores.copy()
-        if self.index == indices.KS:
-            noise = (1 / np.where(sizes[short] > 0, sizes[short], self.sizes)).sum(axis=1)
-            scaled[short] *= np.sqrt((1 / self.sizes).sum() / noise)
-        else:
-            scaled[short] *= seen[short] / len(self.labels)
+        """Shrink the scores of columns with missing cells, whose null scores are larger."""
+        scaled, short = scores.copy(), np.flatnonzero(sizes.sum(axis=1) < len(self.labels))
+        scaled[short] *= self.index.share_for_missing(sizes[short], self.sizes)
         return scaled, len(short)
 
     def _score(self, keys: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        return indices.score_strips(keys, self.labels, *self._options)
+        return gaps.score_strips(keys, self.labels, *self._options)
 
     @cached_property
-    def _options(self) -> tuple[np.ndarray, int, bool]:
-        return self.sizes.astype(float), self.index, self.symmetric
+    def _options(self) -> tuple[np.ndarray, Form]:
+        return self.sizes.astype(float), self.form

@@ -1,15 +1,18 @@
 """Indicators, with what they were made from."""
 
-from dataclasses import dataclass
+from collections.abc import Iterator
 from functools import cached_property
-from typing import ClassVar
+from itertools import islice
 
 import numpy as np
 import pandas as pd
 
 from steadfit.base.result import Result
+from steadfit.base.section import Section
+from steadfit.base.table import Table, flag
 from steadfit.base.words import counted, listing
 from steadfit.sensors import series
+from steadfit.sensors.figures import charts
 from steadfit.sensors.recipe import Recipe, clock_text
 from steadfit.sensors.signals import KNOWN
 from steadfit.sensors.starting_model import starting_model
@@ -23,22 +26,8 @@ _REASONS = {
 _FIGURE_WORDS = {"min": "minimum", "max": "maximum", "iqr": "interquartile range"}
 
 
-@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class VitalsResult(Result):
-    title: ClassVar[str] = "Indicators from sensor readings"
-    captions: ClassVar[dict[str, str]] = {
-        "indicators": "One row a subject. A column is named for its signal, period and figure; a "
-        "period with too few readings is empty.",
-        "signals": "The readings of each signal. Those kept are plausible and counted once, and "
-        "include any that fall outside every period.",
-        "left_out": "What was left out, and why.",
-        "coverage": "The readings behind each subject's indicators. Days counts the dates on which "
-        "the signal has a reading.",
-        "daily_profiles": "The median and quartiles, over subjects, of each subject's mean in each "
-        "hour of the clock.",
-    }
-    matrices: ClassVar[tuple[str, ...]] = ("indicators",)
-    per_row: ClassVar[tuple[str, ...]] = ("indicators", "coverage")
+    title = "Indicators from sensor readings"
 
     indicators: pd.DataFrame
     recipe: Recipe
@@ -64,7 +53,7 @@ class VitalsResult(Result):
         return table.to_frame(index=False).assign(
             readings=readings,
             days=np.repeat(self.tallies[..., series.DAYS].ravel(), len(self.recipe.periods)),
-            flag=np.array(["too few", None])[(readings >= self.recipe.min_readings).astype(int)],
+            flag=flag((readings < self.recipe.min_readings, "too few")),
         )
 
     @cached_property
@@ -113,20 +102,35 @@ class VitalsResult(Result):
             }
         )
 
-    def tables(self) -> dict[str, pd.DataFrame]:
-        return {
-            "indicators": self.indicators.reset_index(),
-            "signals": self._signals(),
-            "left_out": self.left_out,
-            "coverage": self.coverage,
-            "daily_profiles": self.daily_profiles(),
-        }
+    def sections(self) -> list[Section]:
+        shown = (table for table in islice(self._tables(), 1, 3) if len(table.frame))
+        return [Section(self._tables(), self._findings(), [self._method()], charts(self), shown)]
 
-    def headline(self) -> dict[str, pd.DataFrame]:
-        left_out = {"left_out": self.left_out} if len(self.left_out) else {}
-        return {"signals": self._signals(), **left_out}
+    def _tables(self) -> Iterator[Table]:
+        caption = (
+            "One row a subject. A column is named for its signal, period and figure; a "
+            "period with too few readings is empty."
+        )
+        frame = self.indicators.reset_index()
+        yield Table("indicators", caption, frame, named=slice(None), per_row=True)
+        caption = (
+            "The readings of each signal. Those kept are plausible and counted once, and "
+            "include any that fall outside every period."
+        )
+        yield Table("signals", caption, self._signals())
+        yield Table("left_out", "What was left out, and why.", self.left_out)
+        caption = (
+            "The readings behind each subject's indicators. Days counts the dates on which "
+            "the signal has a reading."
+        )
+        yield Table("coverage", caption, self.coverage, per_row=True)
+        caption = (
+            "The median and quartiles, over subjects, of each subject's mean in each "
+            "hour of the clock."
+        )
+        yield Table("daily_profiles", caption, self.daily_profiles())
 
-    def findings(self) -> list[str]:
+    def _findings(self) -> list[str]:
         signals, recipe = self._signals(), self.recipe
         read, left_out = signals["readings"].sum(), signals["left_out"].sum()
         columns = self.indicators.shape[1] - len(self.traits)
@@ -152,7 +156,7 @@ class VitalsResult(Result):
             found.append("Every subject has every indicator.")
         return found
 
-    def methods(self) -> str:
+    def _method(self) -> str:
         recipe = self.recipe
         periods = ", ".join(
             f"{name} {clock_text(start)}–{clock_text(end)}"

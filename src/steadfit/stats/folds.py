@@ -2,6 +2,8 @@
 
 import numpy as np
 
+from steadfit.base.errors import InputError
+
 
 def shuffled_folds(n: int, count: int, rng: np.random.Generator) -> np.ndarray:
     """Each row's fold, at random and in equal numbers."""
@@ -13,3 +15,10 @@ def stratified_folds(labels: np.ndarray, count: int, rng: np.random.Generator) -
     folds = np.empty(len(labels), int)
     folds[np.lexsort((rng.random(len(labels)), labels))] = np.arange(len(labels)) % count
     return folds
+
+
+def fold_count(folds: int, rows: int) -> int:
+    """No more folds than rows."""
+    if rows < 3:
+        raise InputError(f"Cross-validation needs 3 rows or more, and the data has {rows}.")
+    return min(folds, rows)

@@ -6,8 +6,8 @@ import pytest
 from numpy.testing import assert_allclose
 
 import steadfit as sf
+from steadfit.drawing.canvas import drawn
 from steadfit.examples.collinear import body_fat, spectra
-from steadfit.report.figures.shrinkage import charts
 from steadfit.report.writers.json import to_json
 
 
@@ -50,5 +50,5 @@ def test_results_have_words_tables_and_figures(name):
     X = body_fat()
     result = RESULTS[name](X, X.pop("fat"))
     assert "nan" not in repr(result) + result.methods() + to_json(result)
-    figures = [chart.figure() for chart in charts(result).values()]
+    figures = [drawn(chart) for chart in result.charts().values()]
     assert figures and all(figure.axes[0].has_data() for figure in figures)

@@ -41,8 +41,8 @@ def test_inference_matches_the_textbook(intercept):
     smaller = sf.least_squares(X[:, :2], y, sample_weight=w, intercept=intercept)
     f = (w @ (y - smaller.predict(X[:, :2])) ** 2 - rss) / 2 / (rss / df)
     test = fit.test([{"x2": 1}, {"x3": 1}, {"x2": 1, "x3": 1}])
-    assert_allclose(test[["f", "df", "p_value"]].iloc[0], [f, 2, stats.f.sf(f, 2, df)])
-    assert_allclose(fit.test(np.eye(4))["f"], fit.tables()["fit"]["f"])
+    assert_allclose(test[["f_value", "df", "p_value"]].iloc[0], [f, 2, stats.f.sf(f, 2, df)])
+    assert_allclose(fit.test(np.eye(4))["f_value"], fit.tables()["fit"]["f_value"])
 
     margin = t.ppf(0.95) * np.sqrt((1 + A[0] @ inverse @ A[0]) * rss / df)
     assert fit.predict_interval(X[:1])["upper"][0] == pytest.approx(A[0] @ b + margin)
@@ -117,7 +117,7 @@ def test_diagnostics_match_their_definitions():
     parts = right**2 / d[:, None] ** 2
     assert_allclose(found.condition_indices, d[0] / d)
     assert_allclose(found.proportions, parts / parts.sum(axis=0), atol=1e-12)
-    assert found.tables()["condition_indices"]["terms"][0] == "x0, x1, x4"
+    assert found.tables()["condition_indices"]["features"][0] == "x0, x1, x4"
     assert found.findings()[0].startswith("'x4' is tied to 'x")
     assert len(found.findings()) == 1
     assert "mild" in sf.collinearity(X[:, :4]).findings()[0]

@@ -317,7 +317,7 @@ def test_names_carry_through_and_results_pickle():
     fit = sf.ridge(
         table, pd.Series(y, name="out"), alpha=1e12, prior_mean={"B ": 2}, progress=print
     )
-    assert fit.coefficients["term"].tolist() == ["(intercept)", "a", "b", "c", "kind=v"]
+    assert fit.coefficients["feature"].tolist() == ["(intercept)", "a", "b", "c", "kind=v"]
     assert_allclose(fit.coef, [0, 2, 0, 0], atol=1e-8)
     assert_allclose(
         pickle.loads(pickle.dumps(fit)).predict(table.iloc[:, ::-1]), fit.predict(table)
@@ -356,7 +356,7 @@ def test_intervals_cover_when_beta_is_drawn_from_the_prior(shape, sigma2):
     beta = rng.normal(size=(p, draws)) * 2 / 5**0.5
     Y = 1 + X @ beta + 2 * rng.normal(size=(n + 1, draws))
     fit = sf.ridge(X[1:], Y[1:], alpha=5, penalty="identity", sigma2=sigma2)
-    slopes = fit.credible_intervals().query("term != '(intercept)'")
+    slopes = fit.credible_intervals().query("feature != '(intercept)'")
     for table, truth in [(slopes, beta.T.ravel()), (fit.predict_interval(X[:1]), Y[0])]:
         assert 0.94 < np.mean((table["lower"] < truth) & (truth < table["upper"])) < 0.96
 

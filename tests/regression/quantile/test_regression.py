@@ -71,7 +71,7 @@ def test_through_the_origin():
     x, y = np.array([1.0, 2, 4]), np.array([3.0, 2, 8])
     fit = sf.quantile_regression(x, y, intercept=False)
     assert (fit.intercept, *fit.coef) == pytest.approx((0, 2))
-    assert list(fit.coefficients.term) == ["x0"]
+    assert list(fit.coefficients.feature) == ["x0"]
 
 
 def test_sparse_and_categorical_columns(data):

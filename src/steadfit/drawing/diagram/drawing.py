@@ -1,7 +1,6 @@
 """A diagram's words and lines, measured, laid out and put on a figure."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -11,7 +10,8 @@ from matplotlib.figure import Figure
 
 from steadfit.drawing import style
 from steadfit.drawing.canvas import StyledFigure
-from steadfit.drawing.diagram.graph import ROW, Edge, Graph, Node
+from steadfit.drawing.diagram.given import lay_out_at
+from steadfit.drawing.diagram.graph import ROW, Arrow, Edge, Graph, Node, Shape
 from steadfit.drawing.diagram.layout import STUB, Placement, lay_out
 from steadfit.drawing.fonts import text_width
 
@@ -22,34 +22,20 @@ MARGIN = 6.0
 FILLS = {"construct": "#e8f1f8", "higher": "#c6dff0", "observed": "#f6f7f9", "interaction": "white"}
 
 
-@dataclass(frozen=True)
-class Arrow:
-    """Between two constructs, or between a construct (the source) and its indicator."""
-
-    source: str
-    target: str
-    label: str
-    dashed: bool = False
-    structural: bool = True
-
-
-@dataclass(frozen=True)
-class Shape:
-    """`kind` is a key of FILLS. The indicators of a `formative` construct point at it."""
-
-    name: str
-    title: str
-    kind: str
-    detail: str = ""
-    indicators: tuple[Arrow, ...] = ()
-    formative: bool = False
-
-
-def draw(shapes: Sequence[Shape], arrows: Sequence[Arrow], key: str = "") -> Figure:
+def draw(
+    shapes: Sequence[Shape],
+    arrows: Sequence[Arrow],
+    key: str = "",
+    positions: Mapping[str, Any] | None = None,
+) -> Figure:
     """The figure is as large as the layout needs, at one unit a point."""
     graph = _measure(shapes, arrows)
     sizes = np.array([(text_width(arrow.label, PATH_POINTS), PATH_POINTS) for arrow in arrows]) + 2
-    layout = lay_out(graph, sizes)
+    if positions is None:
+        layout = lay_out(graph, sizes)
+    else:
+        given = [positions.get(shape.name, (np.nan, np.nan)) for shape in shapes]
+        layout = lay_out_at(graph, sizes, np.array(given))
     figure = StyledFigure()
     axes = figure.add_axes((0, 0, 1, 1))
     axes.set_axis_off()
@@ -123,7 +109,7 @@ def _draw_shapes(
     for shape, node, centre in zip(shapes, graph.nodes, layout.centres, strict=True):
         outlines.append(_box(centre, node.radii) if node.boxed else centre + circle * node.radii)
         lines = [(line, NAME_POINTS) for line in style.wrapped(shape.title, LINE_LETTERS)]
-        lines += [(shape.detail, SMALL_POINTS)] * bool(shape.detail)
+        lines += [(shape.detail, SMALL_POINTS)] if shape.detail else []
         for row, (line, points) in enumerate(lines):
             up = ((len(lines) - 1) / 2 - row) * NAME_LINE
             _write(axes, centre + np.array([0, up]), line, points)

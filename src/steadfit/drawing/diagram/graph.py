@@ -1,4 +1,4 @@
-"""What the layout knows of a model: sizes in points, and which nodes the arrows join."""
+"""A diagram's content, and what the layout knows of it: sizes in points, and what joins what."""
 
 from dataclasses import dataclass
 
@@ -43,3 +43,26 @@ class Edge:
 class Graph:
     nodes: tuple[Node, ...]
     edges: tuple[Edge, ...]
+
+
+@dataclass(frozen=True)
+class Arrow:
+    """Between two constructs, or between a construct (the source) and its indicator."""
+
+    source: str
+    target: str
+    label: str
+    dashed: bool = False
+    structural: bool = True
+
+
+@dataclass(frozen=True)
+class Shape:
+    """`kind` sets its fill. The indicators of a `formative` construct point at it."""
+
+    name: str
+    title: str
+    kind: str
+    detail: str = ""
+    indicators: tuple[Arrow, ...] = ()
+    formative: bool = False

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from steadfit.drawing.diagram.frame import BOTTOM, LEFT, RIGHT, TOP, Frame, Sides, arrange
+from steadfit.drawing.diagram.frame import BOTTOM, LEFT, RIGHT, TOP, Frame, arrange
 from steadfit.drawing.diagram.graph import FAN, ROW, Edge, Graph, Node
 
 STUB = 34.0
@@ -38,27 +38,30 @@ class Placement:
 def lay_out(graph: Graph, sizes: np.ndarray) -> Placement:
     """The tightest layout without a clash, or else the one with fewest. `sizes` are the labels'."""
     frame, sides, tried = Frame(graph), arrange(graph), []
+    side_of = {at: side for side, members in enumerate(sides) for at in members}
     for spread in SPREADS:
-        tried.append(_layout(graph, sides, frame.place(sides, spread)[0], sizes))
+        tried.append(complete(graph, side_of, frame.place(sides, spread)[0], sizes))
         if not tried[-1].clashes and (not tried[-1].bent or spread > 1):
             break
     return min(tried, key=lambda layout: (layout.clashes, layout.bent > 0))
 
 
-def _layout(graph: Graph, sides: Sides, centres: np.ndarray, sizes: np.ndarray) -> Placement:
-    side_of = {at: side for side, members in enumerate(sides) for at in members}
+def complete(
+    graph: Graph, side_of: dict[int, int], centres: np.ndarray, sizes: np.ndarray
+) -> Placement:
+    """Everything else, given each node's centre and the side that its indicators are on."""
     widest = max(node.radii[0] for node in graph.nodes)
     indicators = [
-        _block(node, centres[at], side_of[at], widest) for at, node in enumerate(graph.nodes)
+        block_at(node, centres[at], side_of[at], widest) for at, node in enumerate(graph.nodes)
     ]
     routes = [_route(graph, edge, centres) for edge in graph.edges]
     lines, hits, bends = map(list, zip(*routes, strict=True))
-    fans = [_dense(*each.line[:2]) for block in indicators for each in block]
+    fans = [points_along(*each.line[:2]) for block in indicators for each in block]
     labels, clashes = _labels(graph, centres, lines, fans, sizes / 2)
     return Placement(centres, indicators, lines, labels, clashes + sum(hits), sum(map(bool, bends)))
 
 
-def _block(node: Node, centre: np.ndarray, side: int, widest: float) -> list[Indicator]:
+def block_at(node: Node, centre: np.ndarray, side: int, widest: float) -> list[Indicator]:
     """Beside the frame the arrows fan out; above and below it they branch from one stem."""
     way = -1 if side == LEFT else 1
     across = way * (widest + FAN) if side in (LEFT, RIGHT) else 0
@@ -68,14 +71,16 @@ def _block(node: Node, centre: np.ndarray, side: int, widest: float) -> list[Ind
         knee = np.array([across, up + ((node.indicators - 1) / 2 - row) * ROW])
         # A fan starts from near the construct's tip, and so stays clear of its neighbours.
         root = np.array([way * node.radii[0] / 2 if across else 0, 0])
-        ray = _dense(root, knee, step=0.4)
+        ray = points_along(root, knee, step=0.4)
         line = np.array([ray[~node.holds(ray)][0], knee, knee + np.array([way * STUB, 0])])
         box = knee + np.array([way * (STUB + node.block_width) / 2, 0])
         block.append(Indicator(centre + line, centre + box))
     return block
 
 
-def _dense(start: np.ndarray, end: np.ndarray, bend: float = 0, step: float = STEP) -> np.ndarray:
+def points_along(
+    start: np.ndarray, end: np.ndarray, bend: float = 0, step: float = STEP
+) -> np.ndarray:
     """Points along a line, or along a parabola that bows to the left by `bend` of its length."""
     run = end - start
     t = np.linspace(0, 1, int(np.hypot(*run) / step) + 2)[:, None]
@@ -90,7 +95,7 @@ def _route(graph: Graph, edge: Edge, centres: np.ndarray) -> tuple[np.ndarray, i
     others = [at for at in range(len(centres)) if at not in (edge.source, edge.target)]
     tried = []
     for bend in BENDS:
-        line = _dense(start, end, way * bend, step=STEP / 2)
+        line = points_along(start, end, way * bend, step=STEP / 2)
         for at in (edge.source, edge.target):
             line = line[~graph.nodes[at].holds(line - centres[at])]
         hits = sum(bool(graph.nodes[at].holds(line - centres[at], 5).any()) for at in others)

@@ -1,66 +1,16 @@
-"""A model's constructs and paths, checked against the data's columns."""
+"""From text to a model, checked against the data's columns."""
 
 import graphlib
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
 
 from steadfit.base.errors import InputError
 from steadfit.base.names import find_column, fold
 from steadfit.base.words import listing, suggestion
+from steadfit.pathmodel.model.constructs import Construct, Model
 from steadfit.pathmodel.model.syntax import Statement, Term, model_error, parse
 
 MOST_INDICATORS = 2000
 MOST_CONSTRUCTS = 200
-
-
-@dataclass(frozen=True)
-class Construct:
-    """A block of columns, or for a higher-order construct a block of other constructs."""
-
-    name: str
-    indicators: tuple[str, ...]
-    mode: str
-    higher_order: bool = False
-
-
-@dataclass(frozen=True)
-class Model:
-    """`paths` are (source, target). A source may be a key of `interactions`."""
-
-    constructs: dict[str, Construct]
-    paths: tuple[tuple[str, str], ...]
-    interactions: dict[str, tuple[str, str]]
-
-    @property
-    def items(self) -> list[str]:
-        """The data's columns that the model uses."""
-        blocks = (each for each in self.constructs.values() if not each.higher_order)
-        return [item for block in blocks for item in block.indicators]
-
-    @property
-    def components(self) -> dict[str, str]:
-        """Each component's higher-order construct."""
-        higher = (each for each in self.constructs.values() if each.higher_order)
-        return {part: whole.name for whole in higher for part in whole.indicators}
-
-    @property
-    def component_paths(self) -> list[tuple[str, str]]:
-        """From a higher-order construct to its components, or for mode B the other way."""
-        return [
-            (whole, part) if self.constructs[whole].mode == "A" else (part, whole)
-            for part, whole in self.components.items()
-        ]
-
-    def items_of(self, name: str) -> list[str]:
-        construct = self.constructs[name]
-        if not construct.higher_order:
-            return list(construct.indicators)
-        return [item for part in construct.indicators for item in self.items_of(part)]
-
-    def without(self, name: str, item: str) -> "Model":
-        kept = tuple(each for each in self.constructs[name].indicators if each != item)
-        changed = replace(self.constructs[name], indicators=kept)
-        return replace(self, constructs=self.constructs | {name: changed})
 
 
 def read_model(text: str, columns: Sequence[object]) -> Model:

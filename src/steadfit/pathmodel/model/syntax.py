@@ -1,4 +1,4 @@
-"""lavaan's model syntax, from text to statements."""
+"""lavaan's model syntax, from text to statements, and names back to text."""
 
 import re
 import unicodedata
@@ -72,6 +72,16 @@ def parse(text: str) -> list[Statement]:
     if not statements:
         raise InputError(f"The model is empty. {_HOW}")
     return statements
+
+
+def written(name: str) -> str:
+    """The name as `parse` reads it back: bare if it can be, and else in quotes that it lacks."""
+    name = " ".join(name.splitlines())
+    for form in ("{}", '"{}"', "'{}'", "`{}`", "“{}”", "‘{}’"):
+        match = _TOKEN.fullmatch(form.format(name))
+        if match and name in map(match.group, ("bare", *"abcde")):
+            return match[0]
+    raise InputError(f"The name '{name}' holds every kind of quote, so no model can name it.")
 
 
 def _tokens(text: str, line: int) -> list[_Token]:

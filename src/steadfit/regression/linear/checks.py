@@ -12,16 +12,9 @@ from steadfit.base.features import Features, check_rows
 from steadfit.base.matrix import dense, is_sparse
 from steadfit.base.names import find_columns
 from steadfit.base.words import listing
-from steadfit.regression.data import positive_by_row, row_weights
+from steadfit.regression.data import positive_by_row
 from steadfit.regression.linear.algebra.design import column_squares
 from steadfit.regression.linear.algebra.loss import Loss
-
-
-def fold_count(folds: int, rows: int) -> int:
-    """No more folds than rows."""
-    if rows < 3:
-        raise InputError(f"Cross-validation needs 3 rows or more, and the data has {rows}.")
-    return min(folds, rows)
 
 
 def numbers(name: str, values: Any, *, infinite: bool = False) -> np.ndarray:
@@ -44,10 +37,10 @@ def alpha_grid(alphas: Any) -> np.ndarray:
 
 
 def error_model(
-    features: Features, sample_weight: Any, error_cov: Any
+    features: Features, weights: np.ndarray | None, error_cov: Any
 ) -> tuple[np.ndarray | None, np.ndarray | None]:
     """Weights if V is diagonal, or else V. Given both, V_ij is error_cov_ij / √(w_i w_j)."""
-    n, weights = features.shape[0], row_weights(features, sample_weight)
+    n = features.shape[0]
     if error_cov is None:
         return weights, None
     if np.ndim(error_cov) == 2 and np.shape(error_cov) != (n, 1):

@@ -9,17 +9,17 @@ import numpy as np
 
 from steadfit.base.blocks import Pool, Progress
 from steadfit.base.options import documented
-from steadfit.regression.linear import checks
 from steadfit.regression.linear.algebra.design import Design
 from steadfit.regression.linear.algebra.leave_out import assign_folds
+from steadfit.regression.linear.comparison import Comparison
 from steadfit.regression.linear.lp import lp_regression
 from steadfit.regression.linear.problem import Problem, make_problem
-from steadfit.regression.linear.results.comparison import Comparison
-from steadfit.regression.linear.results.regression import Regression
+from steadfit.regression.linear.result import LinearFit
 from steadfit.regression.linear.ridge import ridge
 from steadfit.regression.options import PenaltyOptions
+from steadfit.stats.folds import fold_count
 
-Estimator = Callable[..., Regression]
+Estimator = Callable[..., LinearFit]
 
 
 @documented(PenaltyOptions)
@@ -48,12 +48,12 @@ def compare_estimators(
     shrinking = {"penalty": penalty, "unpenalised": unpenalised, "prior_mean": prior_mean}
     problem = make_problem(X, y, vars(options), sample_weight, error_cov, pool)
     design = replace(problem.design, Y=problem.response)
-    folds = checks.fold_count(folds, design.rows)
+    folds = fold_count(folds, design.rows)
     fold = assign_folds(design, folds, seed)
     fewest = design.rows - int((fold == 0).sum())
     estimators = {**_usual(problem, fewest, shrinking, seed), **(also or {})}
 
-    def fit_all(part: Design) -> list[Regression]:
+    def fit_all(part: Design) -> list[LinearFit]:
         data = replace(problem.features, values=part.X, rows=None), part.Y
         model = {"sample_weight": part.weights, "error_cov": part.covariance}
         work = {"intercept": intercept, "n_jobs": n_jobs, "client": client}
@@ -78,7 +78,7 @@ def compare_estimators(
         coef=np.array([fit.slopes for fit in fits]),
         standardiser=fits[0].standardiser,
         errors=np.stack([fold_errors(index) for index in range(folds)], axis=1),
-        figures={
+        columns={
             name: np.array([getattr(fit, name, absent) for fit in fits])
             for name in ("alpha", "df", "r_squared")
         },

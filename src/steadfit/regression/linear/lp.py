@@ -1,6 +1,9 @@
 """Lp regression: the lasso, ridge, and everything between and beyond."""
 
 import warnings
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -9,15 +12,108 @@ from steadfit.base.blocks import Pool, Progress
 from steadfit.base.checks import check_one_of
 from steadfit.base.errors import ConvergenceWarning, InputError
 from steadfit.base.options import documented
+from steadfit.base.table import Table
+from steadfit.base.words import brief
 from steadfit.regression.linear import checks
 from steadfit.regression.linear.algebra import leave_out, lp, tuning
 from steadfit.regression.linear.algebra.spectrum import Spectrum
+from steadfit.regression.linear.penalised import PenalisedFit
 from steadfit.regression.linear.problem import Problem, make_problem
-from steadfit.regression.linear.results.lp import LpFit
-from steadfit.regression.linear.results.tuning import Tuning
+from steadfit.regression.linear.result import STANDARDISED
 from steadfit.regression.options import LpOptions
+from steadfit.regression.tuning import CHOSEN_BY, Tuning
+from steadfit.stats.folds import fold_count
 
 WIDEST_GAP = 1e-7
+TIBSHIRANI = (
+    "Tibshirani, R. (1996). Regression shrinkage and selection via the lasso. Journal of the Royal "
+    "Statistical Society, Series B, 58(1), 267–288."
+)
+FRANK_FRIEDMAN = (
+    "Frank, I. E., and Friedman, J. H. (1993). A statistical view of some chemometrics regression "
+    "tools. Technometrics, 35(2), 109–135."
+)
+
+
+class LpFit(PenalisedFit):
+    """The estimator is not linear, and has no standard errors."""
+
+    title = "Lp regression"
+    about_coefficients = f"Shrunken estimates, which have no standard errors. {STANDARDISED}"
+    about_fit = (
+        "The penalty α, and the Lp norm of the scaled coefficients. The duality gap bounds "
+        "how far the fit is from exact."
+    )
+
+    options: LpOptions
+    gaps: np.ndarray
+
+    @property
+    def p(self) -> float:
+        return float(self.options.p)
+
+    @property
+    def gap(self) -> Any:
+        """The duality gap, as a share of the sum of squares that could be explained."""
+        return self.problem.shaped(self.gaps)
+
+    @property
+    def std_errors(self) -> None:
+        return None
+
+    @cached_property
+    def _norms(self) -> np.ndarray:
+        scale = self.problem.spectrum.penalty.transform
+        shifts = (self.slopes - self.problem.prior_mean)[scale > 0] / scale[scale > 0, None]
+        return np.array([lp.norm(theta, self.p) for theta in shifts.T])
+
+    @property
+    def norm(self) -> Any:
+        """‖θ‖_p: the bound that gives this same fit."""
+        return self.problem.shaped(self._norms)
+
+    @cached_property
+    def alphas(self) -> np.ndarray:
+        if len(self.tuning.alphas):
+            return self.tuning.alphas
+        return lp.default_grid(self.problem.held, lp.problems(self.problem.held, self.p))
+
+    def _shifts(self, grid: np.ndarray, target: int) -> np.ndarray:
+        return lp.coefficient_path(self.problem.held, self.p, grid, target)
+
+    @property
+    def _moved(self) -> np.ndarray:
+        return np.count_nonzero(self.slopes - self.problem.prior_mean, axis=0)
+
+    def _own_columns(self) -> dict[str, Any]:
+        columns = {"power": self.p, "alpha": self.tuning.alpha, "norm": self._norms}
+        columns |= {"predictors_kept": self._moved} if self.p == 1 else {}
+        return columns | self._error_columns() | {"duality_gap": self.gaps}
+
+    def _summary(self) -> Iterator[Table]:
+        for table in super()._summary():
+            yield replace(table, frame=table.frame[table.frame["estimate"] != 0])
+
+    @property
+    def _name(self) -> str:
+        return "the lasso" if self.p == 1 else f"an Lp penalty with p = {self.p:g}"
+
+    def _outcome(self, target: int) -> list[str]:
+        effect = f"leaves a norm of {brief(self._norms[target])}"
+        if self.p == 1:
+            effect = f"keeps {self._moved[target]:,} of {len(self.coef):,} predictors"
+        return [
+            f"For '{self.problem.outputs[target]}', {self._name} at α = "
+            f"{brief(self.tuning.alpha[target])} ({CHOSEN_BY[self.tuning.rule]}) {effect}.",
+            *self._predicted(target),
+        ]
+
+    def _method(self) -> str:
+        source = "Tibshirani, 1996" if self.p == 1 else "Frank and Friedman, 1993"
+        return f"least squares with {self._name} ({source}){self._shrinking()}."
+
+    def _citations(self) -> Iterable[str]:
+        return [TIBSHIRANI if self.p == 1 else FRANK_FRIEDMAN]
 
 
 @documented(LpOptions)
@@ -87,7 +183,7 @@ def _cross_validate(
     def path(trained: Spectrum, target: int) -> np.ndarray:
         return lp.coefficient_path(trained, parts[0].p, grid, target)
 
-    folds = checks.fold_count(folds, problem.design.rows)
+    folds = fold_count(folds, problem.design.rows)
     errors = leave_out.fold_errors(problem.design, problem.spectrum, path, folds, seed)
     alpha, score = tuning.least(grid, errors, refine=False)
     return Tuning("kfold", alpha, grid, errors, score)

@@ -9,15 +9,14 @@ from typing import Any
 import numpy as np
 
 from steadfit.base.blocks import Pool
-from steadfit.base.errors import InputError, column_error
+from steadfit.base.errors import InputError
 from steadfit.base.features import Features, as_features
-from steadfit.base.matrix import dense, in_memory, is_sparse, read, spans
-from steadfit.base.words import counted, listing
-from steadfit.regression.data import missing_cell, responses
+from steadfit.base.matrix import dense, in_memory, is_sparse, read
+from steadfit.base.words import listing
+from steadfit.regression.data import Data, bad_cell
 from steadfit.regression.linear import checks
 from steadfit.regression.linear.algebra.decompose import centred, decompose, is_streamed, is_tall
 from steadfit.regression.linear.algebra.design import (
-    BLOCK_CELLS,
     Design,
     NotFiniteError,
     column_squares,
@@ -31,21 +30,27 @@ MOST_COPIED_CELLS = 1 << 18
 
 
 @dataclass(frozen=True, eq=False)
-class Problem:
+class Problem(Data):
     """`design` is the regression of y − Xγ, so that every estimator shrinks toward 0.
 
     A large X is not copied. What is computed from it later goes through `reread`.
     """
 
-    features: Features
-    response: np.ndarray
-    outputs: tuple[str, ...]
-    single: bool
     prior_mean: np.ndarray
     design: Design
     penalty: Penalty | None
     spectrum: Spectrum
-    notes: tuple[str, ...]
+
+    @property
+    def precisions(self) -> np.ndarray:
+        return self.design.precisions
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        if (squares := self.spectrum.moments.squares).all():
+            return super().notes
+        constant = listing(self.features.labels(np.flatnonzero(squares == 0)))
+        return *super().notes, f"No variation, and so no estimate from the data: {constant}."
 
     def shaped(self, by_target: np.ndarray) -> Any:
         """An array whose last axis is the targets, without that axis if y was a vector."""
@@ -123,16 +128,15 @@ def make_problem(
 ) -> Problem:
     """`options` has `intercept`, and may have those of a penalty and `frequency_weights`."""
     penalty, prior_mean = options.get("penalty", "variance"), options.get("prior_mean")
-    features = _stored(as_features(X))
-    Y, outputs, single = responses(y, features)
-    weights, covariance = checks.error_model(features, sample_weight, error_cov)
-    counts = bool(options.get("frequency_weights")) and weights is not None
-    if counts and error_cov is not None:
+    features, counts = _stored(as_features(X)), bool(options.get("frequency_weights"))
+    data = Data.of(features, y, sample_weight, options["intercept"], counts)
+    if data.counts and error_cov is not None:
         raise InputError("`frequency_weights` cannot be used with `error_cov`.")
-    design = Design(features.values, Y, weights, covariance, options["intercept"], counts, pool)
+    Y, (weights, covariance) = data.response, checks.error_model(features, data.weights, error_cov)
+    design = Design(features.values, Y, weights, covariance, data.intercept, data.counts, pool)
     standard_form = as_penalty(penalty, features)
     _check_size(design, standard_form, features)
-    centre = _prior_mean(prior_mean, features, len(outputs))
+    centre = _prior_mean(prior_mean, features, len(data.outputs))
     if prior_mean is not None:
         design = replace(design, Y=Y - design.times(centre))
     try:
@@ -142,9 +146,11 @@ def make_problem(
             _check_size(design, standard_form, features)
             spectrum = decompose(design, standard_form)
     except NotFiniteError:
-        raise _bad_cell(features) from None
-    notes = features.notes + _notes(features, design, spectrum)
-    return Problem(features, Y, outputs, single, centre, design, standard_form, spectrum, notes)
+        raise bad_cell(features) from None
+    known = vars(replace(data, weights=weights))
+    return Problem(
+        **known, prior_mean=centre, design=design, penalty=standard_form, spectrum=spectrum
+    )
 
 
 def problem_of_columns(X: Any, *model: Any) -> Problem:
@@ -215,27 +221,3 @@ def _prior_mean(prior_mean: Any, features: Features, targets: int) -> np.ndarray
     if centre.shape[1] not in (1, targets):
         raise InputError(f"`prior_mean` has {centre.shape[1]} columns, but y has {targets}.")
     return centre
-
-
-def _bad_cell(features: Features) -> InputError:
-    n, p = features.shape
-    largest = np.zeros(p)
-    for rows in spans(n, max(1, BLOCK_CELLS // p)):
-        block = dense(read(features.values, rows)).astype(float)
-        if len(bad := np.argwhere(~np.isfinite(block))):
-            row, column = bad[0]
-            name = features.labels([column])[0]
-            return missing_cell(name, features.rows, rows.start + row, block[row, column])
-        largest = np.maximum(largest, np.abs(block).max(axis=0))
-    name = features.labels([int(largest.argmax())])[0]
-    return column_error(name, " is too large to square. Change its units.")
-
-
-def _notes(features: Features, design: Design, spectrum: Spectrum) -> tuple[str, ...]:
-    notes = []
-    if not spectrum.moments.squares.all():
-        constant = features.labels(np.flatnonzero(spectrum.moments.squares == 0))
-        notes.append(f"No variation, and so no estimate from the data: {listing(constant)}.")
-    if unused := len(design.Y) - design.rows:
-        notes.append(f"{counted(unused, 'row')} of weight 0 took no part in the fit.")
-    return tuple(notes)

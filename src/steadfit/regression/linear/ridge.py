@@ -15,9 +15,10 @@ from steadfit.regression.linear.algebra import leave_out, tuning
 from steadfit.regression.linear.algebra.penalty import Penalty
 from steadfit.regression.linear.algebra.spectrum import Spectrum
 from steadfit.regression.linear.problem import Problem, make_problem
-from steadfit.regression.linear.results.ridge import BayesFit, RidgeFit
-from steadfit.regression.linear.results.tuning import Tuning
+from steadfit.regression.linear.ridge_fit import BayesFit, RidgeFit
 from steadfit.regression.options import BayesOptions, RidgeOptions
+from steadfit.regression.tuning import Tuning
+from steadfit.stats.folds import fold_count
 
 SEARCHES = ("loo", "gcv", "reml", "kfold")
 FORMULAS = {"hkb": tuning.hoerl_kennard_baldwin, "lw": tuning.lawless_wang}
@@ -99,7 +100,7 @@ def _search(problem: Problem, rule: str, grid: np.ndarray | None, options: Ridge
         def path(trained: Spectrum, target: int) -> np.ndarray:
             return trained.path(alphas, target)
 
-        folds = checks.fold_count(options.folds, design.rows)
+        folds = fold_count(options.folds, design.rows)
         criterion = leave_out.fold_errors(design, spectrum, path, folds, options.seed)
     refine = grid is None
     doubtful = refine and rule in ("loo", "gcv")

@@ -21,7 +21,7 @@ from steadfit.regression.linear.algebra.design import Design
 from steadfit.regression.linear.algebra.loss import Loss, least_squares_risk, ridge_risks
 from steadfit.regression.linear.minimax import ellipsoid
 from steadfit.regression.linear.problem import problem_of_columns
-from steadfit.regression.linear.results.risk import Oracle, RidgeRisk, Risk
+from steadfit.regression.linear.risk_results import Oracle, RidgeRisk, Risk
 from steadfit.regression.options import RidgeRiskOptions, RiskOptions, WorstCaseOptions
 
 

@@ -41,7 +41,7 @@ def quantile_regression(
     """
     options = QuantileOptions.among(locals())
     problem = make_problem(X, y, sample_weight, options)
-    if len(problem.y) < len(problem.terms):
+    if len(problem.y) < len(problem.whitened.back):
         raise InputError(
             f"The model has {counted(len(problem.terms), 'coefficient')} and the data only "
             f"{counted(len(problem.y), 'row')}. Keep fewer columns: steadfit.screen ranks them."
@@ -54,7 +54,5 @@ def solve_levels(problem: Problem, options: QuantileOptions, pool: Pool) -> Quan
     taus = options.tau if isinstance(options.tau, Sequence) else [options.tau]
     if not 0 < len(taus) <= MOST_LEVELS or len(set(taus)) < len(taus):
         raise InputError(f"`tau` takes 1 to {MOST_LEVELS} different levels, such as [0.25, 0.75].")
-    solutions = pool.map(partial(solve, problem.whitened.design, problem.y, problem.weights), taus)
-    return QuantileRegression(
-        problem=problem, solutions=np.array(solutions).T, options=options, notes=problem.notes
-    )
+    solutions = pool.map(partial(solve, problem.whitened.design, problem.y, problem.w), taus)
+    return QuantileRegression.of(problem, np.array(solutions).T, options)

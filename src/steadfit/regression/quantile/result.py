@@ -1,18 +1,22 @@
 """A fitted quantile regression."""
 
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator
 from functools import cached_property
-from typing import Any, ClassVar
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 
 from steadfit.base.display import format_number
 from steadfit.base.predictor import LinearPredictor
-from steadfit.base.result import Result
+from steadfit.base.section import Chart
+from steadfit.base.table import Table
 from steadfit.base.words import counted, listing
+from steadfit.regression.options import QuantileOptions
 from steadfit.regression.quantile import inference
+from steadfit.regression.quantile.figures import coefficient_chart
 from steadfit.regression.quantile.problem import Problem
+from steadfit.regression.result import Regression
 from steadfit.stats.student import t_test
 from steadfit.stats.vectors import best_constant, check_loss
 
@@ -22,79 +26,74 @@ _SE_METHODS = {
     "nid": "the Hendricks–Koenker sandwich",
     "ker": "Powell's kernel sandwich",
 }
+_CITATIONS = (
+    "Koenker, R., and Bassett, G. (1978). Regression quantiles. Econometrica, 46(1), 33–50.",
+    "Koenker, R., and Machado, J. A. F. (1999). Goodness of fit and related inference processes "
+    "for quantile regression. Journal of the American Statistical Association, 94(448), 1296–1310.",
+)
 
 
-@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
-class QuantileRegression(Result):
+class QuantileRegression(Regression):
     """With several levels, `coef` and `std_errors` have a column for each.
 
-    Standard errors are computed on first use. `solutions` holds the coefficients of the
-    problem's orthonormal design, one column a level.
+    A column left out as redundant has 0 in `coef`, and no estimate in the table. Standard errors
+    are computed on first use. `solutions` are by level, on the problem's orthonormal design.
     """
 
-    title: ClassVar[str] = "Quantile regression"
-    captions: ClassVar[dict[str, str]] = {
-        "coefficients": "The change in the response's τ-quantile for one unit of each term.",
-        "fit": "Pseudo-R² is the share by which the model lowers the check loss of a constant. "
-        "It runs lower than the R² of least squares.",
-        "equal_slopes": "Wald tests that a term's coefficient is the same at every level.",
-    }
+    title = "Quantile regression"
+    about_coefficients = "The change in the response's τ-quantile for one unit of each term."
+    about_fit = (
+        "Pseudo-R² is the share by which the model lowers the check loss of a constant. "
+        "It runs lower than the R² of least squares."
+    )
+    weights_are = "sampling weights"
 
     problem: Problem
     solutions: np.ndarray
 
+    @classmethod
+    def of(cls, problem: Problem, solutions: np.ndarray, options: QuantileOptions) -> Self:
+        terms = problem.coefficients(solutions)
+        return cls(
+            problem=problem,
+            solutions=solutions,
+            coef=_shaped(terms[problem.intercept :], options),
+            intercept=_shaped(terms[0] if problem.intercept else np.zeros(len(terms[0])), options),
+            options=options,
+            notes=problem.notes,
+        )
+
     @property
     def taus(self) -> np.ndarray:
-        return np.atleast_1d(self.settings["tau"])
-
-    @property
-    def coef(self) -> np.ndarray:
-        """A column that was left out as redundant has 0 here, and no estimate in the table."""
-        return self._shaped(self._estimates[self.problem.intercept :])
-
-    @property
-    def intercept(self) -> Any:
-        return self._shaped(self._estimates[0] if self.problem.intercept else 0 * self.taus)
+        return np.atleast_1d(self.options.tau)
 
     @property
     def std_errors(self) -> np.ndarray:
         """Those of `coef`. The intercept's is in the table."""
-        return self._shaped(self._std_errors[self.problem.intercept :])
+        return _shaped(self._std_errors[self.problem.intercept :], self.options)
 
     @property
     def objective(self) -> Any:
         """Σ w ρ(r), the check loss that was minimised."""
-        return self._shaped(self._losses[0])
+        return _shaped(self._losses[0], self.options)
 
     @property
     def pseudo_r_squared(self) -> Any:
         """1 − objective / that of the best constant, or of 0 if there is no intercept."""
         loss, null = self._losses
-        return self._shaped(1 - loss / np.where(null > 0, null, np.nan))
+        return _shaped(1 - loss / np.where(null > 0, null, np.nan), self.options)
 
     @property
     def least_squares(self) -> np.ndarray:
         """Each term's least-squares coefficient, for comparison."""
         problem = self.problem
-        solution = problem.whitened.design @ (problem.weights * problem.y) / len(problem.y)
+        solution = problem.whitened.design @ (problem.w * problem.y) / len(problem.y)
         return problem.coefficients(solution[:, None])[:, 0]
 
     @cached_property
     def predictor(self) -> LinearPredictor:
-        outputs = tuple(f"{self.problem.response} (tau {tau:g})" for tau in self.taus)
-        return LinearPredictor(self.problem.schema, self.coef, self.intercept, outputs)
-
-    def predict(self, X: Any) -> np.ndarray:
-        return self.predictor.predict(X)
-
-    def _shaped(self, by_level: np.ndarray) -> Any:
-        if isinstance(self.settings["tau"], list):
-            return by_level
-        return float(by_level[0]) if by_level.ndim == 1 else by_level[:, 0]
-
-    @cached_property
-    def _estimates(self) -> np.ndarray:
-        return self.problem.coefficients(self.solutions)
+        outputs = tuple(f"{self.problem.outputs[0]} (tau {tau:g})" for tau in self.taus)
+        return LinearPredictor(self.problem.features.schema(), self.coef, self.intercept, outputs)
 
     def _residuals(self, level: int) -> np.ndarray:
         return self.problem.y - self.solutions[:, level] @ self.problem.whitened.design
@@ -104,25 +103,25 @@ class QuantileRegression(Result):
         """The model's and the constant's, by level."""
         problem, losses = self.problem, np.empty((2, len(self.taus)))
         for level, tau in enumerate(self.taus):
-            constant = best_constant(problem.y, problem.weights, tau)[0] * problem.intercept
-            losses[0, level] = check_loss(self._residuals(level), problem.weights, tau, 0.0)
-            losses[1, level] = check_loss(problem.y, problem.weights, tau, constant)
+            constant = best_constant(problem.y, problem.w, tau)[0] * problem.intercept
+            losses[0, level] = check_loss(self._residuals(level), problem.w, tau, 0.0)
+            losses[1, level] = check_loss(problem.y, problem.w, tau, constant)
         return losses * problem.unit * problem.mean_weight
 
     @property
     def _df(self) -> float:
-        return self.problem.size - len(self.solutions)
+        return self.problem.n - len(self.solutions)
 
     @cached_property
     def _covariances(self) -> np.ndarray:
         """(terms, levels, levels), NaN where there is no estimate."""
         problem, (p, T) = self.problem, self._estimates.shape
-        design, weights, n = problem.whitened.design, problem.weights, problem.size
+        design, weights, n = problem.whitened.design, problem.w, problem.n
         if self._df < 1:
             return np.full((p, T, T), np.nan)
         breads = []
         for level, tau in enumerate(self.taus):
-            if self.settings["se"] == "nid":
+            if self.options.se == "nid":
                 densities = inference.quotient_densities(
                     design, problem.y, weights, tau, n, problem.unit
                 )
@@ -140,19 +139,18 @@ class QuantileRegression(Result):
     def _std_errors(self) -> np.ndarray:
         return np.sqrt(self._covariances.diagonal(axis1=1, axis2=2))
 
-    @cached_property
-    def coefficients(self) -> pd.DataFrame:
+    @property
+    def _blocks(self) -> dict[str, Any]:
+        return {"tau": self.taus}
+
+    def _coefficient_columns(self) -> dict[str, Any]:
         estimates = self._estimates.copy()
         estimates[list(self.problem.whitened.dependent)] = np.nan
-        estimate, error = estimates.T.ravel(), self._std_errors.T.ravel()
-        return pd.DataFrame(
-            {
-                "tau": self.taus.repeat(len(estimates)),
-                "term": self.problem.terms * len(self.taus),
-                "estimate": estimate,
-                **t_test(estimate, error, self._df, self.settings["confidence"]),
-            }
-        )
+        tests = t_test(estimates, self._std_errors, self._df, self.options.confidence)
+        return {"estimate": estimates, **tests}
+
+    def _fit_columns(self) -> dict[str, Any]:
+        return {"check_loss": self.objective, "pseudo_r_squared": self.pseudo_r_squared}
 
     @cached_property
     def equal_slopes(self) -> pd.DataFrame:
@@ -166,28 +164,24 @@ class QuantileRegression(Result):
         )
         return pd.DataFrame(
             {
-                "term": [self.problem.terms[j] for j in terms],
+                "feature": self.problem.features.labels() if df else [],
                 "chi_square": statistics,
                 "df": df,
                 "p_value": chdtrc(df, statistics),
             }
         )
 
-    def tables(self) -> dict[str, pd.DataFrame]:
-        fit = {
-            "tau": self.taus,
-            "rows": len(self.problem.y),
-            "check_loss": self.objective,
-            "pseudo_r_squared": self.pseudo_r_squared,
-        }
-        tables = {"coefficients": self.coefficients.copy(), "fit": pd.DataFrame(fit)}
-        return tables | ({"equal_slopes": self.equal_slopes.copy()} if len(self.taus) > 1 else {})
+    def _tables(self) -> Iterator[Table]:
+        yield from super()._tables()
+        if len(self.taus) > 1:
+            caption = "Wald tests that a term's coefficient is the same at every level."
+            yield Table("equal_slopes", caption, self.equal_slopes)
 
-    def findings(self) -> list[str]:
+    def _outcome(self, target: int) -> list[str]:
         fit = np.atleast_1d(self.pseudo_r_squared)
         ends = dict.fromkeys(map(format_number, (fit.min(), fit.max())))
         opening = (
-            f"'{self.problem.response}' was fitted at τ = {_levels(self.taus)} on "
+            f"'{self.problem.outputs[0]}' was fitted at τ = {_levels(self.taus)} on "
             f"{counted(len(self.problem.y), 'row')}."
         )
         if np.isnan(fit).any():
@@ -195,14 +189,14 @@ class QuantileRegression(Result):
         return [f"{opening} Pseudo-R² is {' to '.join(ends)}.", *self._effects(), *self._cautions()]
 
     def _effects(self) -> list[str]:
-        alpha, found = 1 - self.settings["confidence"], []
+        alpha, found = 1 - self.options.confidence, []
         p_values = self.coefficients["p_value"].to_numpy().reshape(len(self.taus), -1)
         if np.isnan(p_values).all():
             return []
         clear = (p_values < alpha)[:, self.problem.intercept :]
         names = np.array(self.problem.terms[self.problem.intercept :], dtype=object)
         for chosen, where in (
-            (clear.all(axis=0), " at every level" * (len(self.taus) > 1)),
+            (clear.all(axis=0), " at every level" if len(self.taus) > 1 else ""),
             (clear.any(axis=0) & ~clear.all(axis=0), " at some levels only"),
         ):
             if chosen.any():
@@ -229,7 +223,7 @@ class QuantileRegression(Result):
                 f"There are no standard errors at τ = {_levels(self.taus[missing])}: the response "
                 "has too few distinct values around that quantile to estimate its density."
             )
-        beyond = self.problem.size * np.minimum(self.taus, 1 - self.taus)
+        beyond = self.problem.n * np.minimum(self.taus, 1 - self.taus)
         if (thin := (beyond < FEWEST_IN_TAIL * len(self.solutions)) & ~missing).any():
             cautions.append(
                 f"Standard errors at τ = {_levels(self.taus[thin])} are rough: fewer than "
@@ -237,20 +231,30 @@ class QuantileRegression(Result):
             )
         return cautions
 
-    def methods(self) -> str:
-        weighted = bool(self.problem.mean_weight != 1 or (self.problem.weights != 1).any())
-        weights = "frequency" if self.problem.counts else "sampling"
-        return (
-            f"Conditional quantiles of {self.problem.response} at τ = {_levels(self.taus)} were "
-            "estimated by linear quantile regression (Koenker and Bassett, 1978), solved exactly, "
-            f"on {counted(len(self.problem.y), 'row')}"
-            f"{f' with {weights} weights' * weighted}"
-            f"{' and without an intercept' * (not self.problem.intercept)}. Standard errors are "
-            f"from {_SE_METHODS[self.settings['se']]} with the Hall–Sheather bandwidth, and "
-            f"{100 * self.settings['confidence']:g}% intervals use the t distribution. Fit is "
-            "measured by the pseudo-R² of Koenker and Machado (1999)."
-            f"{' Slopes were compared across levels by Wald tests.' * (len(self.taus) > 1)}"
+    def _method(self) -> str:
+        compared = (
+            " Slopes were compared across levels by Wald tests." if len(self.taus) > 1 else ""
         )
+        return (
+            f"linear quantile regression (Koenker and Bassett, 1978) at τ = {_levels(self.taus)}, "
+            f"solved exactly. Standard errors are from {_SE_METHODS[self.options.se]} with the "
+            f"Hall–Sheather bandwidth, and {100 * self.options.confidence:g}% intervals use the t "
+            "distribution. Fit is measured by the pseudo-R² of Koenker and Machado (1999)."
+            + compared
+        )
+
+    def _citations(self) -> Iterable[str]:
+        return _CITATIONS
+
+    def _charts(self) -> Iterable[Chart]:
+        yield coefficient_chart(self)
+
+
+def _shaped(by_level: np.ndarray, options: QuantileOptions) -> Any:
+    """Without the last axis, if one level was asked for."""
+    if isinstance(options.tau, tuple):
+        return by_level
+    return float(by_level[0]) if by_level.ndim == 1 else by_level[:, 0]
 
 
 def _levels(taus: np.ndarray) -> str:

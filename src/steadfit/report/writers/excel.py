@@ -14,7 +14,10 @@ from rich.cells import cell_len
 
 from steadfit.base import display
 from steadfit.base.errors import InputError
+from steadfit.base.matrix import spans
 from steadfit.base.result import Result
+from steadfit.base.table import Table
+from steadfit.base.vocabulary import Role
 from steadfit.report.document import setting_rows
 
 SHEET_ROWS, SHEET_COLUMNS, CELL_LETTERS = 1_048_575, 16_384, 32_767
@@ -27,15 +30,13 @@ def render(result: Result, name: Path) -> bytes:
     with tempfile.TemporaryDirectory() as scratch:
         options = {"constant_memory": True, "tmpdir": scratch, "use_zip64": True}
         with xlsxwriter.Workbook(written, options) as workbook:
-            book, contents = _Book(workbook), []
-            for title, table in result.tables().items():
-                sheets = book.add_table(title, table, named_by_user=title in result.matrices)
-                contents.append((", ".join(sheets), result.captions.get(title, "")))
+            book, tables = _Book(workbook), result.captioned_tables()
+            contents = [(", ".join(book.add_table(table)), table.caption) for table in tables]
             book.add_words(
                 {
                     result.title: [("", finding) for finding in result.findings()],
                     "Notes": [("", note) for note in result.notes],
-                    "Methods": [("", result.methods())],
+                    "Methods": [("", text) for text in (result.methods(), *result.references())],
                     "Sheets": contents,
                     "To repeat this run": setting_rows(result),
                 }
@@ -62,36 +63,34 @@ class _Book:
             name = f"{title[:25]} ({count})"
         return self.workbook.add_worksheet(name)
 
-    def add_table(self, title: str, table: pd.DataFrame, *, named_by_user: bool) -> list[str]:
+    def add_table(self, table: Table) -> list[str]:
         """A table past a sheet's limits goes on in further sheets. Returns their names."""
-        names = []
-        for left in range(0, max(1, table.shape[1]), SHEET_COLUMNS):
-            for top in range(0, max(1, len(table)), SHEET_ROWS):
-                sheet = self.add_sheet(title)
-                piece = table.iloc[top : top + SHEET_ROWS, left : left + SHEET_COLUMNS]
-                self._fill(sheet, piece, named_by_user)
+        names, columns = [], table.columns()
+        for across in spans(max(1, len(columns)), SHEET_COLUMNS):
+            for down in spans(max(1, len(table.frame)), SHEET_ROWS):
+                sheet = self.add_sheet(table.name)
+                self._fill(sheet, [(each.cells.iloc[down], each.role) for each in columns[across]])
                 names.append(sheet.name)
         return names
 
-    def _fill(self, sheet: Any, table: pd.DataFrame, named_by_user: bool) -> None:
+    def _fill(self, sheet: Any, columns: list[tuple[pd.Series, Role]]) -> None:
         values, looks = [], []
-        for place, (name, column) in enumerate(table.items()):
-            numeric = column.dtype.kind in "iuf"
+        for place, (column, role) in enumerate(columns):
+            name, numeric = column.name, column.dtype.kind in "iuf"
             side = {"align": "right"} if numeric else {"align": "left", "indent": 1}
             _write_text(sheet, 0, place, str(name), self.look(bold=True, bottom=1, **side))
-            shown = [str(name), *display.format_column(column.head(200))]
+            shown = [str(name), *display.format_column(column.head(200), role)]
             sheet.set_column(place, place, min(60, max(map(cell_len, shown)) + 4))
-            pattern = _number_format(column, "" if named_by_user else str(name))
-            looks.append(self.look(num_format=pattern, **side))
+            looks.append(self.look(num_format=_number_format(column, role), **side))
             values.append(column.tolist())
         for row, cells in enumerate(zip(*values, strict=True), 1):
             for place, value in enumerate(cells):
                 _write(sheet, row, place, value, looks[place])
         sheet.freeze_panes(1, 0)
         sheet.repeat_rows(0)
-        if table.shape[1] > 6:
+        if len(columns) > 6:
             sheet.set_landscape()
-        if table.shape[1] <= 20:
+        if len(columns) <= 20:
             sheet.fit_to_pages(1, 0)
 
     def add_words(self, sections: dict[str, list[tuple[str, str]]]) -> None:
@@ -120,13 +119,13 @@ def _paragraphs(text: str) -> list[str]:
     return [piece for line in text.splitlines() for piece in textwrap.wrap(line, 2000)] or [""]
 
 
-def _number_format(column: pd.Series, name: str) -> str:
+def _number_format(column: pd.Series, role: Role) -> str:
     """Excel's spelling of `display.format_column`. The cell keeps every digit."""
     if column.dtype.kind == "b":
         return '"TRUE";"TRUE";"FALSE"'
-    if column.dtype.kind != "f" or name == "tau":
+    if column.dtype.kind != "f" or role is Role.LEVEL:
         return "General"
-    if display.is_probability(name):
+    if role is Role.P_VALUE:
         return "[<0.001]0.0E+00;0.000"
     decimals = display.decimals_for(column)
     size = column.abs()

@@ -8,10 +8,10 @@ import jinja2
 from markupsafe import Markup
 
 from steadfit.base.result import Result
-from steadfit.drawing.style import Chart
+from steadfit.base.section import Chart
+from steadfit.drawing.canvas import drawn
 from steadfit.report import column_widths
-from steadfit.report.document import Column, document
-from steadfit.report.plot import charts
+from steadfit.report.document import ShownColumn, document
 
 PAGE_POINTS = 470
 LONGEST_WORD = 14
@@ -20,7 +20,8 @@ LONGEST_WORD = 14
 def render(result: Result, name: Path) -> bytes:
     figures = [
         {"name": kind, "chart": chart, "svg": _inline(chart, kind)}
-        for kind, chart in charts(result, extras=False).items()
+        for kind, chart in result.charts().items()
+        if not chart.extra
     ]
     page = (
         _templates()
@@ -52,7 +53,7 @@ def _breakable(header: str) -> str:
     return Markup("_<wbr>").join(header.split("_")) if len(header) > LONGEST_WORD else header
 
 
-def _style(column: Column) -> Markup:
+def _style(column: ShownColumn) -> Markup:
     words = " ".join([column.header, *column.cells]).split()
     kinds = {
         "number": column.numeric,
@@ -65,7 +66,7 @@ def _style(column: Column) -> Markup:
 
 def _inline(chart: Chart, kind: str) -> Markup:
     """The figure as an element of the page, with ids that no other figure has."""
-    figure = chart.figure()
+    figure = drawn(chart)
     opening, _, body = figure.svg().partition("</metadata>")
     box = re.findall('viewBox="([^"]*)"', opening)[0]
 

@@ -3,24 +3,25 @@
 import io
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 from matplotlib.backends.backend_pdf import PdfPages
 
 from steadfit.base.result import Result
-from steadfit.drawing.canvas import StyledFigure, styled
-from steadfit.report.plot import chart, charts
+from steadfit.drawing.canvas import StyledFigure, drawn, styled
+from steadfit.report.plot import plot
 from steadfit.report.writers import part_named
 
 
 def render(result: Result, name: Path) -> bytes:
-    every, suffix = charts(result), name.suffix.lower()
+    every, suffix = result.charts(), name.suffix.lower()
     kind = part_named(name, every)
     if suffix == ".pdf" and kind is None and every:
-        return _pdf([each.figure() for each in every.values()])
-    return encode(chart(result, kind).figure(), suffix)
+        return _pdf(list(map(drawn, every.values())))
+    return encode(plot(result, kind), suffix)
 
 
-def encode(figure: StyledFigure, suffix: str) -> bytes:
+def encode(figure: Any, suffix: str) -> bytes:
     if suffix == ".pdf":
         return _pdf([figure])
     return figure.png() if suffix == ".png" else figure.svg().encode()

@@ -24,6 +24,7 @@ def to_json(result: Result, *, ascii_only: bool = True) -> str:
         "findings": result.findings(),
         "notes": list(result.notes),
         "methods": result.methods(),
+        "references": result.references(),
         "settings": plain(result.settings),
         "tables": {name: _records(table) for name, table in result.tables().items()},
     }

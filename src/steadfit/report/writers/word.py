@@ -17,10 +17,10 @@ from docx.shared import Inches, Mm, Pt, RGBColor
 
 from steadfit.base.display import one_line
 from steadfit.base.result import Result
-from steadfit.drawing.style import Chart
+from steadfit.base.section import Chart
+from steadfit.drawing.canvas import drawn
 from steadfit.report import column_widths
-from steadfit.report.document import Table, document
-from steadfit.report.plot import charts
+from steadfit.report.document import ShownTable, document
 
 TEXT_WIDTH, TALLEST_FIGURE = Mm(166), Mm(215)
 UNBROKEN_ROWS = 25
@@ -47,8 +47,9 @@ def render(result: Result, name: Path) -> bytes:
         for item in items:
             word.add_paragraph(item, "List Bullet")
     word.add_heading("Methods")
-    word.add_paragraph(content.methods)
-    figures = charts(result, extras=False).values()
+    for paragraph in (content.methods, *content.references):
+        word.add_paragraph(paragraph)
+    figures = [chart for chart in result.charts().values() if not chart.extra]
     if figures:
         word.add_heading("Figures")
     for number, chart in enumerate(figures, 1):
@@ -95,7 +96,7 @@ def _add_caption(word: Any, label: str, text: str) -> None:
 
 
 def _add_figure(word: Any, number: int, chart: Chart) -> None:
-    figure = chart.figure()
+    figure = drawn(chart)
     width, height = map(Inches, figure.get_size_inches())
     scale = min(1, TEXT_WIDTH / width, TALLEST_FIGURE / height)
     _add_caption(word, one_line(f"Figure {number}. {chart.title}."), one_line(chart.caption))
@@ -103,7 +104,7 @@ def _add_figure(word: Any, number: int, chart: Chart) -> None:
     word.paragraphs[-1].alignment = WD_ALIGN_PARAGRAPH.CENTER
 
 
-def _add_table(word: Any, number: int, table: Table) -> None:
+def _add_table(word: Any, number: int, table: ShownTable) -> None:
     _add_caption(word, f"Table {number}. {table.title}.", table.caption)
     for place, part in enumerate(column_widths.parts(table, TEXT_WIDTH.pt)):
         if place:

@@ -11,6 +11,7 @@ from steadfit.screening.api import solve
 from steadfit.screening.classifier.result import Classification
 from steadfit.screening.classifier.tuning import cross_validate, tune
 from steadfit.screening.options import ClassifyOptions
+from steadfit.screening.outcomes import Classes
 from steadfit.screening.problem import make_problem
 
 
@@ -36,19 +37,22 @@ def classify(
     `keep` is the most features that the classifier may use. Covariates adjust the screening only.
     """
     problem = make_problem(X, y, ClassifyOptions.among(locals()), covariates)
-    if rare := [name for name, size in problem.class_sizes.items() if size < 2]:
+    outcome = problem.outcome
+    assert isinstance(outcome, Classes)
+    if rare := outcome.lone:
         raise InputError(
             f"Only one row has the class {listing(rare)}, so it cannot be both learnt and tested. "
             "Merge it with another class, or leave its label empty."
         )
-    rows = problem.labelled
+    rows = problem.outcome.rows
     folds = checked("folds", folds, int, most=len(rows))
     pool = Pool(n_jobs, client, progress)
-    held_out = cross_validate(problem, folds, pool.stage(0, 2))
+    held_out = cross_validate(problem, outcome, folds, pool.stage(0, 2))
     screening = solve(problem, Pool(n_jobs, client))
     return Classification(
         screening=screening,
-        model=tune(problem, rows, pool.stage(1, 2), screening.selected),
+        outcome=outcome,
+        model=tune(problem, outcome, rows, pool.stage(1, 2), screening.selected),
         held_out=held_out,
         options=screening.options,
         notes=screening.notes,

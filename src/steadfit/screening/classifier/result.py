@@ -1,34 +1,32 @@
 """A classifier on screened features, and how well it does on rows that it has not seen."""
 
-from dataclasses import dataclass
-from typing import Any, ClassVar
+from collections.abc import Iterator
+from functools import partial
+from itertools import chain, islice
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from scipy.special import bdtrc, betaincinv
 
+from steadfit.base.columns import row_names
 from steadfit.base.result import Result
+from steadfit.base.section import Chart, Section
+from steadfit.base.table import Table
 from steadfit.base.words import counted, listing
+from steadfit.drawing import style
+from steadfit.drawing.style import Figure
 from steadfit.screening.classifier.discriminant import CLIPPED
 from steadfit.screening.classifier.tuning import INNER_FOLDS, ClassPredictor, HeldOut, Tuned
+from steadfit.screening.outcomes import Classes
 from steadfit.screening.result import Screening
 
 
-@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class Classification(Result):
-    title: ClassVar[str] = "Screening and classification"
-    captions: ClassVar[dict[str, str]] = Screening.captions | {
-        "accuracy": "On held-out rows, with the screening and tuning redone in every fold. The "
-        "95% intervals treat the rows as independent trials, which understates the uncertainty "
-        "a little. Chance is the accuracy of always naming the largest class.",
-        "confusion": "Held-out rows by their true class (rows) and predicted class (columns).",
-        "stability": "The share of folds whose classifier used each feature.",
-        "predictions": "Each row's predicted class when it was held out.",
-    }
-    matrices: ClassVar[tuple[str, ...]] = ("confusion",)
-    per_row: ClassVar[tuple[str, ...]] = ("predictions",)
+    title = "Screening and classification"
 
     screening: Screening
+    outcome: Classes
     model: Tuned
     held_out: HeldOut
 
@@ -50,10 +48,9 @@ class Classification(Result):
     @property
     def confusion(self) -> np.ndarray:
         """Counts of held-out rows, [true class, predicted class]."""
-        problem = self.screening.problem
-        counts = np.zeros((len(problem.classes),) * 2, int)
+        counts = np.zeros((len(self.outcome.classes),) * 2, int)
         predicted = self.held_out.probabilities.argmax(axis=1)
-        np.add.at(counts, (problem.labels[problem.labelled], predicted), 1)
+        np.add.at(counts, (self.outcome.labels[self.outcome.rows], predicted), 1)
         return counts
 
     @property
@@ -64,22 +61,33 @@ class Classification(Result):
     def balanced_accuracy(self) -> float:
         return float(np.mean(self.confusion.diagonal() / self.confusion.sum(axis=1)))
 
-    def tables(self) -> dict[str, pd.DataFrame]:
-        names = list(map(str, self.screening.problem.classes))
+    def sections(self) -> list[Section]:
+        screening, outcome = self.screening.sections()
+        caption = "Rows by true and predicted class. The shade is the share of the true class."
+        chart = Chart("confusion", "Held-out predictions", caption, partial(_draw_confusion, self))
+        methods = chain(screening.methods, outcome.methods, [self._method()])
+        own = Section(self._tables(), self._findings(), methods, [chart], islice(self._tables(), 3))
+        ranking, charts = islice(screening.tables, 1), chain(screening.charts, outcome.charts)
+        return [own, Section(ranking, screening.findings, charts=charts)]
+
+    def _tables(self) -> Iterator[Table]:
+        caption = (
+            "On held-out rows, with the screening and tuning redone in every fold. The "
+            "95% intervals treat the rows as independent trials, which understates the uncertainty "
+            "a little. Chance is the accuracy of always naming the largest class."
+        )
+        yield Table("accuracy", caption, self._accuracy())
+        names = list(map(str, self.outcome.classes))
         confusion = pd.DataFrame(self.confusion, columns=names)
-        confusion.insert(0, "true class", names, allow_duplicates=True)
-        return {
-            "accuracy": self._accuracy(),
-            "confusion": confusion,
-            "stability": self._stability(),
-            "ranking": self.screening.ranking(),
-            "predictions": self._predictions(np.array(names)),
-        }
+        confusion.insert(0, "true_class", names, allow_duplicates=True)
+        caption = "Held-out rows by their true class (rows) and predicted class (columns)."
+        yield Table("confusion", caption, confusion, named=slice(1, None))
+        caption = "The share of folds whose classifier used each feature."
+        yield Table("stability", caption, self._stability())
+        caption = "Each row's predicted class when it was held out."
+        yield Table("predictions", caption, self._predictions(np.array(names)), per_row=True)
 
-    def headline(self) -> dict[str, pd.DataFrame]:
-        return dict(list(self.tables().items())[:3])
-
-    def findings(self) -> list[str]:
+    def _findings(self) -> list[str]:
         overall, counts = self._accuracy().iloc[0], self.confusion
         by_luck = bdtrc(counts.trace() - 1, counts.sum(), overall.chance)
         verdict = "" if by_luck < 0.05 else " That is not clearly better than chance."
@@ -89,23 +97,22 @@ class Classification(Result):
             f"time (95% interval {overall.lower:.1%} to {overall.upper:.1%}), against "
             f"{overall.chance:.1%} for always naming the largest class.{verdict}",
             f"Fitted to all rows, it uses {counted(len(names), 'feature')}: {listing(names)}.",
-            *self.screening.findings(),
         ]
 
-    def methods(self) -> str:
+    def _method(self) -> str:
         return (
-            f"{self.screening.methods()} The top features, winsorised by {CLIPPED:.1%} in each "
+            f"The top features, winsorised by {CLIPPED:.1%} in each "
             "tail and standardised, entered a linear discriminant whose pooled covariance was "
             "shrunk toward the identity. The number of features "
             f"({len(self.selected)}) and the shrinkage ({self.model.shrinkage:g}) minimised the "
             f"Brier score in {INNER_FOLDS}-fold cross-validation. Accuracy is from "
-            f"{self.settings['folds']} stratified outer folds; screening, scaling and tuning were "
+            f"{self.options.folds} stratified outer folds; screening, scaling and tuning were "
             "repeated within every inner and outer fold."
         )
 
     def _accuracy(self) -> pd.DataFrame:
         """Shares correct, with Clopper–Pearson intervals."""
-        counts, classes = self.confusion, self.screening.problem.classes
+        counts, classes = self.confusion, self.outcome.classes
         right = np.r_[counts.trace(), counts.diagonal()]
         rows = np.r_[counts.sum(), counts.sum(axis=1)]
         share = right / rows
@@ -141,16 +148,31 @@ class Classification(Result):
         )
 
     def _predictions(self, names: np.ndarray) -> pd.DataFrame:
-        problem, chances = self.screening.problem, self.held_out.probabilities
-        rows, index = problem.labelled, problem.features.rows
+        rows, chances = self.outcome.rows, self.held_out.probabilities
         return pd.DataFrame(
             {
-                "row": rows + 1
-                if index is None or isinstance(index, pd.RangeIndex)
-                else index[rows],
+                "row": row_names(self.screening.problem.features.rows, rows),
                 "fold": self.held_out.folds + 1,
-                "class": names[problem.labels[rows]],
+                "class": names[self.outcome.labels[rows]],
                 "predicted": names[chances.argmax(axis=1)],
                 "probability": chances.max(axis=1),
             }
         )
+
+
+def _draw_confusion(result: Classification) -> Figure:
+    counts = result.confusion
+    names = [style.short(name, 16) for name in result.outcome.classes]
+    shares = counts / counts.sum(axis=1, keepdims=True)
+    figure, axes = style.figure(height=min(1.7 + 0.4 * len(names), 6.5))
+    axes.pcolormesh(shares, cmap="Blues", vmin=0, vmax=1)
+    for true, predicted in np.argwhere(counts >= (len(names) > 10)):
+        colour = "white" if shares[true, predicted] > 0.6 else style.INK
+        count = f"{counts[true, predicted]:,}"
+        axes.text(predicted + 0.5, true + 0.5, count, ha="center", va="center", color=colour)
+    middles = np.arange(len(names)) + 0.5
+    axes.set_xticks(middles, names, rotation=90 * (sum(map(len, names)) > 8 + 4 * len(names)))
+    axes.set_yticks(middles, names)
+    axes.set(xlabel="Predicted class", ylabel="True class", aspect="equal", ylim=(len(names), 0))
+    axes.grid(False)
+    return figure

@@ -18,6 +18,7 @@ from steadfit.screening.classifier.discriminant import (
     fit_scaling,
     probabilities,
 )
+from steadfit.screening.outcomes import Classes
 from steadfit.screening.problem import Problem
 from steadfit.stats.folds import stratified_folds
 
@@ -61,13 +62,17 @@ class Tuned(NamedTuple):
 
 
 def tune(
-    problem: Problem, rows: np.ndarray, pool: Pool, ranking: np.ndarray | None = None
+    problem: Problem,
+    outcome: Classes,
+    rows: np.ndarray,
+    pool: Pool,
+    ranking: np.ndarray | None = None,
 ) -> Tuned:
     """Fit on `rows`, with the number of features and the shrinkage of least Brier score.
 
     `ranking` is the screening of all these rows, if it is already known.
     """
-    labels, keep = problem.labels[rows], problem.keep
+    labels, keep = outcome.labels[rows], problem.keep
     counts = np.unique(np.geomspace(1, keep, 10).round().astype(int))
     folds = stratified_folds(labels, INNER_FOLDS, stream(problem.options.seed, 3))
     folds[np.bincount(labels)[labels] == 1] = -1  # a class's only row is never held out
@@ -77,7 +82,7 @@ def tune(
         kept = problem.select(problem.columns(rows[train]), stage).columns
         X = take_columns(problem.features.values, kept)[rows]
         Z = fit_scaling(X[train]).apply(X)
-        truth = np.eye(len(problem.classes))[labels[~train]]
+        truth = np.eye(len(outcome.classes))[labels[~train]]
         for loss, count in zip(losses, counts, strict=True):
             fitted = fit_discriminant(Z[train, :count], labels[train], SHRINKAGES)
             loss += ((probabilities(Z[~train, :count], *fitted) - truth) ** 2).sum(axis=(1, 2))
@@ -88,7 +93,7 @@ def tune(
     kept = ranking[: counts[best_count]]
     scaling = fit_scaling(X := columns.take(kept))
     weights, offsets = fit_discriminant(scaling.apply(X), labels, SHRINKAGES[[best_shrinkage]])
-    schema, classes = problem.features.schema(kept), tuple(problem.classes)
+    schema, classes = problem.features.schema(kept), tuple(outcome.classes)
     predictor = ClassPredictor(schema, classes, *scaling, weights[0], offsets[0])
     return Tuned(predictor, kept, float(SHRINKAGES[best_shrinkage]))
 
@@ -101,12 +106,12 @@ class HeldOut(NamedTuple):
     models: list[Tuned]
 
 
-def cross_validate(problem: Problem, count: int, pool: Pool) -> HeldOut:
-    rows = problem.labelled
-    folds = stratified_folds(problem.labels[rows], count, stream(problem.options.seed, 4))
-    chances, models = np.empty((len(rows), len(problem.classes))), []
+def cross_validate(problem: Problem, outcome: Classes, count: int, pool: Pool) -> HeldOut:
+    rows = outcome.rows
+    folds = stratified_folds(outcome.labels[rows], count, stream(problem.options.seed, 4))
+    chances, models = np.empty((len(rows), len(outcome.classes))), []
     for fold in range(count):
-        models.append(model := tune(problem, rows[folds != fold], pool.stage(fold, count)))
+        models.append(model := tune(problem, outcome, rows[folds != fold], pool.stage(fold, count)))
         X = take_columns(problem.features.values, model.columns)[rows[folds == fold]]
         chances[folds == fold] = model.predictor.probabilities(X)
     return HeldOut(folds, chances, models)

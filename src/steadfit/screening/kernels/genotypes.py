@@ -6,7 +6,7 @@ A tally holds the count of ones in its low 16 bits, and that of twos in its high
 import numpy as np
 
 from steadfit.base.jit import jit
-from steadfit.screening.kernels.indices import class_bits, find_gaps, sum_gaps
+from steadfit.screening.kernels.gaps import Form, class_bits, find_gaps, sum_gaps
 from steadfit.screening.kernels.lanes import WIDTH, as_float, filled, load_at, store
 from steadfit.screening.kernels.sorting import LAST
 
@@ -34,9 +34,7 @@ def tally_genotypes(
 
 
 @jit
-def score_tallies(
-    tallies: np.ndarray, complete: np.ndarray, index: int, symmetric: bool
-) -> np.ndarray:
+def score_tallies(tallies: np.ndarray, complete: np.ndarray, form: Form) -> np.ndarray:
     """Score each column as sorted keys, one for each value and class, that stand for many rows."""
     classes = len(complete)
     keys, sizes = np.empty((3 * classes + 1, WIDTH), np.int64), np.empty((classes, WIDTH))
@@ -54,8 +52,8 @@ def score_tallies(
             store(repeats, r, complete[r] - ones - twos)
             store(repeats, classes + r, ones)
             store(repeats, 2 * classes + r, twos)
-        find_gaps(keys, repeats, index, sizes, gaps)
-        store(scores, s, sum_gaps(keys, repeats, index, symmetric, sizes, gaps[0]))
+        find_gaps(keys, repeats, form, sizes, gaps)
+        store(scores, s, sum_gaps(keys, repeats, form, sizes, gaps[0]))
     return scores
 
 

@@ -6,7 +6,7 @@ The gap after each row depends on the shuffle alone. A pattern only weighs the g
 import numpy as np
 
 from steadfit.base.jit import jit
-from steadfit.screening.kernels.indices import KS, class_bits, find_gaps
+from steadfit.screening.kernels.gaps import Form, class_bits, find_gaps
 from steadfit.screening.kernels.lanes import WIDTH, filled, load, store
 from steadfit.screening.kernels.sorting import LAST, sort_lanes
 
@@ -39,7 +39,7 @@ def find_boundaries(keys: np.ndarray, classes: int, boundaries: np.ndarray) -> N
 def tally_shuffles(
     lots: np.ndarray,
     labels: np.ndarray,
-    index: int,
+    form: Form,
     patterns: np.ndarray,
     weights: np.ndarray,
     starts: np.ndarray,
@@ -62,14 +62,14 @@ def tally_shuffles(
         for row in range(n):
             store(strip, row, load(strip, row) << class_bits(classes) | labels[row])
         sort_lanes(strip)
-        find_gaps(strip, None, index, sizes, gaps)
+        find_gaps(strip, None, form, sizes, gaps)
         gap = gaps[0]
         for t in patterns:
             total = filled(0.0)
             for row in range(n - 1):
                 if weights[t, row] > 0:
                     term = load(gap, row) * weights[t, row]
-                    total = max(total, term) if index == KS else total + term
+                    total = max(total, term) if form.largest else total + term
             store(null, 0, total * (1 + SAME))
             first, last = starts[t], starts[t + 1]
             for lane in range(WIDTH):

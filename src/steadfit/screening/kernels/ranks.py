@@ -7,7 +7,7 @@ which predict the class, and every column of mostly zeros would look like a disc
 import numpy as np
 
 from steadfit.base.jit import jit
-from steadfit.screening.kernels.indices import INFINITY
+from steadfit.screening.kernels.gaps import INFINITY
 from steadfit.screening.kernels.lanes import WIDTH, load, store, where
 from steadfit.screening.kernels.sorting import LAST, sort_lanes
 

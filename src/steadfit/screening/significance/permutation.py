@@ -15,7 +15,7 @@ from steadfit.base.blocks import Pool
 from steadfit.base.errors import InputError
 from steadfit.base.matrix import spans
 from steadfit.base.seeds import stream
-from steadfit.screening.kernels.indices import AD, KS
+from steadfit.screening.kernels.gaps import Form
 from steadfit.screening.kernels.lanes import WIDTH
 from steadfit.screening.kernels.permutations import find_boundaries, tally_shuffles
 from steadfit.screening.passes import Columns
@@ -88,7 +88,7 @@ def _patterns(scorer: Scorer, part: Any, positions: np.ndarray) -> tuple:
         find_boundaries(keys, len(scorer.sizes), boundaries[span])
     patterns = np.hstack([_as_bytes(sizes), boundaries])
     scaled = scorer.on_null_scale(raw, sizes)[0]
-    if scorer.index != KS:
+    if not scorer.form.largest:
         untied = np.bitwise_count(boundaries).sum(axis=1) == sizes.sum(axis=1) - 1
         as_complete = untied & (sizes.min(axis=1) >= LARGE_CLASS)
         raw[as_complete], patterns[as_complete] = scaled[as_complete], _untied(scorer)
@@ -142,8 +142,8 @@ def _simulate(scorer: Scorer, seed: int, task: tuple) -> np.ndarray:
     """(1 + null scores at least as high) / (1 + shuffles), for each of a batch's scores."""
     sizes, boundaries, starts, scores = task
     labels = np.repeat(np.arange(len(sizes)), sizes)
-    n = len(labels)
-    weights = _gap_weights(boundaries, n, scorer)
+    n, form = len(labels), scorer.form
+    weights = _gap_weights(boundaries, n, form)
     most, settled = EFFORT if n == len(scorer.labels) else EFFORT_WITH_MISSING
     most = max(min(most, MOST_CELLS // n), EFFORT_WITH_MISSING[0])
     reached, highest = np.zeros(len(scores), np.int64), np.zeros((len(weights), ANCHOR + 1))
@@ -152,9 +152,7 @@ def _simulate(scorer: Scorer, seed: int, task: tuple) -> np.ndarray:
     while len(active) and done < most:
         strips = max(1, min(max(done, FIRST_SHUFFLES), LOT_CELLS // n) // WIDTH)
         lots = random.random_raw((strips, n + 1, WIDTH // 2)).view(np.int32)
-        tally_shuffles(
-            lots, labels, scorer.index, active, weights, starts, scores, reached, highest
-        )
+        tally_shuffles(lots, labels, form, active, weights, starts, scores, reached, highest)
         shuffles[active] = done = done + strips * WIDTH
         active = active[reached[starts[active + 1] - 1] < settled]
     from_here_on = np.r_[np.cumsum(reached[::-1])[::-1], 0]
@@ -163,20 +161,22 @@ def _simulate(scorer: Scorer, seed: int, task: tuple) -> np.ndarray:
     p_values = (1 + as_high) / (1 + shuffles[pattern])
     for t in np.unique(pattern[as_high < ANCHOR]):
         far = starts[t] + np.flatnonzero(as_high[starts[t] : starts[t + 1]] < ANCHOR)
-        ratio = tail_ratio(scores[far], highest[t, 1], weights[t], scorer.index, sizes)
+        gaps, beyond = np.flatnonzero(weights[t]), np.r_[highest[t, 1], scores[far]]
+        leading = scorer.index.as_chi_square(beyond, weights[t, gaps], (gaps + 1) / n, sizes)
+        ratio = tail_ratio(*leading, sizes)
         p_values[far] = np.maximum((ANCHOR + highest[t, 0]) * ratio, as_high[far]) / shuffles[t]
     return p_values.clip(np.finfo(float).tiny, 1)
 
 
-def _gap_weights(boundaries: np.ndarray, n: int, scorer: Scorer) -> np.ndarray:
+def _gap_weights(boundaries: np.ndarray, n: int, form: Form) -> np.ndarray:
     """What the index multiplies the gap after each of rows 1 … n − 1 by, for each pattern."""
     ends = np.unpackbits(boundaries, axis=1, count=n - 1, bitorder="little").astype(bool)
-    if scorer.index == KS:
-        return ends.astype(float)
     B = np.arange(1, n)
+    if form.largest:
+        return ends / (B * (n - B)) if form.by_variance else ends.astype(float)
     last_end = np.maximum.accumulate(np.where(ends, B, 0), axis=1)
     next_end = np.minimum.accumulate(np.where(ends, B, n)[:, ::-1], axis=1)[:, ::-1]
     below = B - np.insert(last_end[:, :-1], 0, 0, axis=1)
     above = np.insert(next_end[:, 1:], n - 2, n, axis=1) - B
-    multiplicity = (below + above) / 2 if scorer.symmetric else below
-    return np.ascontiguousarray(ends * multiplicity / (B * (n - B) if scorer.index == AD else n**2))
+    multiplicity = (below + above) / 2 if form.symmetric else below
+    return np.ascontiguousarray(ends * multiplicity / (B * (n - B) if form.by_variance else n**2))

@@ -1,59 +1,17 @@
-"""The indices' null distributions where a formula serves: thresholds, and the far tail.
-
-Without ties, n·MV and n·AD tend to Σ_j λ_j χ²_{K−1}, with λ_j = 1/(πj)² and 1/(j(j + 1)).
-"""
+"""The far tail of an index's null distribution, where a formula serves."""
 
 import numpy as np
-from scipy.special import chdtrc, chdtri, gammaln
-
-from steadfit.screening.kernels.indices import AD, KS, MV
-
-_POWER_SUMS = {
-    MV: (1 / 6, 1 / 90, 1 / 945),
-    AD: (1, np.pi**2 / 3 - 3, 10 - np.pi**2),
-}  # Σλ, Σλ², Σλ³
+from scipy.special import chdtrc, gammaln
 
 
-def null_threshold(index: int, sizes: np.ndarray, level: float) -> float:
-    """Roughly the score that an untied null column passes with probability `level`.
+def tail_ratio(x: np.ndarray, df: int, skew: float, sizes: np.ndarray) -> np.ndarray:
+    """P(null ≥ x) / P(null ≥ x[0]) for the other x, which are an index's leading χ² term.
 
-    For MV and AD, from the χ² that shares the limit's first three moments. For KS, from
-    Kolmogorov's tail 2 exp(−2D² / (1/n_r + 1/n_s)), summed over the pairs of classes.
-    """
-    if index == KS:
-        variances = np.add.outer(1 / sizes, 1 / sizes)[np.triu_indices(len(sizes), 1)]
-        grid = np.linspace(0, 1, 401)
-        distinct, repeats = np.unique(variances, return_counts=True)
-        tail = 2 * np.exp(-2 * grid[:, None] ** 2 / distinct) @ repeats
-        return float(grid[tail > level][-1])
-    first, second, third = (len(sizes) - 1) * np.array(_POWER_SUMS[index])
-    scale, df = third / second, second**3 / third**2
-    return float(first + scale * (chdtri(df, level) - df)) / sizes.sum()
-
-
-def tail_ratio(
-    scores: np.ndarray, anchor: float, weights: np.ndarray, index: int, sizes: np.ndarray
-) -> np.ndarray:
-    """P(null ≥ score) / P(null ≥ anchor), for scores beyond an anchor far in the tail.
-
-    There, the index is its leading χ² term x plus the mean of the rest. A small class meeting a
-    rare value makes the tail heavier, as a Poisson's is, so x gives way to Bennett's deviance
-    2h(γ√x)/γ², where h(u) = (1 + u) ln(1 + u) − u and γ is the skewness of that class's sum.
-    `weights` are those of the gaps after rows 1 … n − 1.
+    A small class meeting a rare value makes the tail heavier, as a Poisson's is, so x gives way to
+    Bennett's deviance 2h(γ√x)/γ², where h(u) = (1 + u) ln(1 + u) − u and γ is the skewness of that
+    class's sum. `skew` is that of the rows' values.
     """
     n = sizes.sum()
-    F = (np.flatnonzero(weights) + 1) / n
-    weights, variance = weights[weights > 0], F * (1 - F)
-    scores = np.r_[anchor, scores]
-    if index == KS:
-        x, df = scores**2 / (variance.max() * (1 / np.sort(sizes)[:2]).sum()), 2
-        skew = _skewness(np.arange(len(F)) == variance.argmax(), F)
-    else:
-        leading, steps = _leading_term(weights, F)
-        df = len(sizes) - 1
-        x = df + (scores * (n - 1) / n - df * weights @ variance) / leading
-        lone_boundaries = weights * np.sqrt(variance) * (1 - 2 * F) / (weights @ variance)
-        skew = max(_skewness(steps, F), float(np.linalg.norm(lone_boundaries)))
     p = sizes.min() / n
     skew = max((1 - 2 * p) / np.sqrt(n * p * (1 - p)) * skew, 1e-4)
     u = skew * np.sqrt(np.maximum(x, 0))
@@ -61,7 +19,7 @@ def tail_ratio(
     return np.exp(log_tail[1:] - log_tail[0])
 
 
-def _leading_term(weights: np.ndarray, F: np.ndarray) -> tuple[float, np.ndarray]:
+def leading_term(weights: np.ndarray, F: np.ndarray) -> tuple[float, np.ndarray]:
     """The top eigenvalue of √w_a (min(F_a, F_b) − F_a F_b) √w_b, and its rank statistic's steps."""
     root, vector = np.sqrt(weights), np.full(len(F), len(F) ** -0.5)
     for _ in range(8):
@@ -72,7 +30,7 @@ def _leading_term(weights: np.ndarray, F: np.ndarray) -> tuple[float, np.ndarray
     return value, root * vector
 
 
-def _skewness(steps: np.ndarray, F: np.ndarray) -> float:
+def skewness(steps: np.ndarray, F: np.ndarray) -> float:
     """Of the rows' values under a step function. Two long tails count, though they cancel."""
     shares, values = np.diff(np.r_[0, F, 1]), np.r_[0, np.cumsum(steps)]
     values = values - shares @ values

@@ -112,10 +112,6 @@ def step_size(across: int) -> int:
     return max(CACHE_CELLS // max(across, 1), min(2 * across, 2048))
 
 
-def add_each(first: tuple, second: tuple) -> tuple:
-    return tuple(one + other for one, other in zip(first, second, strict=True))
-
-
 def upper_factor(matrix: np.ndarray) -> Any:
     """R of the QR factorisation."""
     return np.linalg.qr(matrix, mode="r")

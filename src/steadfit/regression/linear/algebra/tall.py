@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
+from steadfit.base.blocks import add_each
 from steadfit.base.matrix import dense, is_sparse, read, spans
 from steadfit.regression.linear.algebra.design import (
     Design,
-    add_each,
     column_squares,
     step_size,
     upper_factor,

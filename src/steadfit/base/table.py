@@ -1,0 +1,59 @@
+"""A frame with what every writer needs to know about it."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from steadfit.base.vocabulary import Role, heading, role
+
+MOST_KEYS = 3
+
+
+class Column(NamedTuple):
+    """A `key` says which row this is."""
+
+    cells: pd.Series
+    heading: str
+    role: Role
+    key: bool
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    """`frame` is flat: its index holds nothing. `caption` says what it holds and how to read it.
+
+    The columns at `named` are headed by users' names, and the others from `base.vocabulary`.
+    `confidence` is the level of its intervals. A table `per_row` is about single rows or subjects,
+    so a saved model leaves it out.
+    """
+
+    name: str
+    caption: str
+    frame: pd.DataFrame
+    named: slice | None = None
+    confidence: float = 0.95
+    per_row: bool = False
+
+    def columns(self, *, filled: bool = False) -> list[Column]:
+        """All of them, or only those that hold something."""
+        names = [*map(str, self.frame.columns), ""]
+        named = range(self.frame.shape[1])[self.named or slice(0)]
+        wanted = self.frame.notna().any().to_numpy() | (not filled or self.frame.empty)
+        columns: list[Column] = []
+        for place in np.flatnonzero(wanted).tolist():
+            cells, name = self.frame.iloc[:, place], names[place]
+            kind = Role.NAME if place in named else role(name, names[place + 1])
+            leading = len(columns) < MOST_KEYS and all(each.key for each in columns)
+            key = leading and (cells.dtype.kind != "f" or kind is Role.LEVEL or place < named.start)
+            columns.append(Column(cells, name if place in named else heading(name), kind, key))
+        return columns
+
+
+def flag(*rules: tuple[np.ndarray, str]) -> np.ndarray:
+    """The text of the first rule that holds, or None."""
+    flags = np.full(np.shape(rules[0][0]), None, object)
+    for breached, text in reversed(rules):
+        flags[breached] = text
+    return flags

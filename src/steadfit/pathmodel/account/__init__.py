@@ -1,1 +1,0 @@
-"""The account of a fit that readers get: tables, findings, cautions and a methods paragraph."""

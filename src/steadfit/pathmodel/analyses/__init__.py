@@ -1,0 +1,1 @@
+"""One file an analysis. Each has a function from a `Fitted` model to a `Section`."""

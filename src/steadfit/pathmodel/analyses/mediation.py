@@ -1,0 +1,67 @@
+"""Indirect and total effects."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from steadfit.base.section import Section
+from steadfit.base.words import joined
+from steadfit.pathmodel.effects import Effects
+from steadfit.pathmodel.fitted import Fitted, strongest_first
+
+CAPTIONS = {
+    "indirect_effects": "The product of the paths along each route.",
+    "mediation": "The direct effect beside the sum of the indirect ones. The interval and test "
+    "are those of the indirect effect.",
+    "total_effects": "Direct and indirect effects together.",
+}
+
+
+def section(fitted: Fitted) -> Section:
+    effects = Effects.of(fitted.design)
+    if not effects.mediated:
+        return Section()
+    values, edges = effects.values(fitted.fit.estimates.paths[0]), effects.edges
+    routes = fitted.ends([(edges[route[0]][0], edges[route[-1]][1]) for route in effects.routes])
+    via = [" → ".join(fitted.named(edges[at][0] for at in route[1:])) for route in effects.routes]
+    labels = {
+        "indirect_effects": {"source": routes["source"], "via": via, "target": routes["target"]},
+        "mediation": fitted.ends(effects.mediated),
+        "total_effects": fitted.ends(effects.reached),
+    }
+    frames = {k: fitted.estimated(k, labels[k], values[k]) for k in labels if k in values}
+    frames["mediation"] = _beside_direct(fitted, frames["mediation"], effects)
+    findings = []
+    if fitted.inference and effects.routes:
+        found = strongest_first(fitted.central(frames["indirect_effects"]))
+        named = [
+            f"{row.source} → {row.via} → {row.target} ({row.estimate:.2f})"
+            for row in found[found["significant"]].itertuples()
+        ]
+        findings = [
+            fitted.at_central(f"significant indirect effects: {joined(named, 3) or 'none'}.")
+        ]
+    return Section(fitted.tables(frames, CAPTIONS), findings)
+
+
+def _beside_direct(fitted: Fitted, table: pd.DataFrame, effects: Effects) -> pd.DataFrame:
+    """The direct effect beside the indirect ones' sum, in Zhao, Lynch and Chen's terms."""
+
+    def direct(values: np.ndarray, absent: Any) -> np.ndarray:
+        at = {edge: place for place, edge in enumerate(effects.edges)}
+        padded = np.column_stack([values, np.full(len(values), absent)])
+        return padded[:, [at.get(pair, -1) for pair in effects.mediated]].ravel()
+
+    table = table.rename(columns={"estimate": "indirect"})
+    table.insert(3, "direct", direct(fitted.fit.estimates.paths[0], np.nan))
+    if fitted.inference:
+        straight = direct(fitted.inference.columns["paths"]["significant"], False)
+        through, same = table["significant"], table["direct"] * table["indirect"] > 0
+        untested = table["direct"].isna()
+        table["mediation"] = np.select(
+            [through & untested, through & straight & same, through & straight, through],
+            ["indirect, no direct path", "complementary", "competitive", "indirect only"],
+            np.where(straight, "direct only", "no effect"),
+        )
+    return table

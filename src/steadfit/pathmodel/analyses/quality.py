@@ -1,0 +1,225 @@
+"""Reliability, validity and fit, with the usual thresholds flagged."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
+
+import numpy as np
+import pandas as pd
+
+from steadfit.base.section import Section
+from steadfit.base.table import flag
+from steadfit.base.words import joined
+from steadfit.pathmodel import assessment
+from steadfit.pathmodel.design import Design
+from steadfit.pathmodel.fitted import Fitted, Labels
+from steadfit.pathmodel.fitting import Estimates
+from steadfit.pathmodel.moments import submatrix
+from steadfit.pathmodel.resampling import Statistic
+from steadfit.stats.intervals import Columns
+
+CAPTIONS = {
+    "effect_sizes": "f² with the scores held fixed (0.02 small, 0.15 medium, 0.35 large), and "
+    "the collinearity of each equation's predictors.",
+    "reliability": "Internal consistency and convergent validity of mode A constructs, by least "
+    "squares on the rows that have weight.",
+    "htmt": "Heterotrait–monotrait ratios of correlations, which should stay under 0.85 or 0.90. "
+    "The bootstrap upper bound is one-sided.",
+    "fornell_larcker": "√AVE on the diagonal, and the constructs' correlations below it.",
+    "cross_loadings": "Each indicator's correlation with every score.",
+    "item_vif": "Collinearity within each block. It matters in mode B.",
+    "model_fit": "Standardised root mean square residual, with the constructs freely correlated "
+    "(saturated) or related by the paths alone (estimated).",
+}
+_SCORE_COLUMNS = {"fornell_larcker": slice(1, -1), "cross_loadings": slice(2, -1)}
+_PROBLEMS = {
+    "loadings": ("Weak or irregular loadings", ["indicator"]),
+    "reliability": ("Reliability or AVE outside the usual limits", ["construct"]),
+    "htmt": ("Doubtful discriminant validity (HTMT)", ["construct", "other_construct"]),
+    "effect_sizes": ("Collinear predictors", ["target"]),
+}
+
+
+def statistic(design: Design) -> Statistic:
+    return Statistic(partial(_htmt, design), one_sided=True)
+
+
+def _htmt(design: Design, estimates: Estimates) -> Columns:
+    if estimates.correlation is None or not design.distinct_pairs:
+        return {}
+    ratios = assessment.htmt(estimates.correlation, design.membership)
+    return {"htmt": ratios[..., *np.transpose(design.distinct_pairs)]}
+
+
+def section(fitted: Fitted) -> Section:
+    """A quantile fit is judged by least squares, and only on its measurement."""
+    assessor = _Assessor(fitted.assessed or fitted)
+    names = ["reliability", "htmt"] if fitted.taus else CAPTIONS
+    tables = fitted.tables({name: getattr(assessor, name)() for name in names}, CAPTIONS)
+    frames = {"loadings": fitted.loadings} | {table.name: table.frame for table in tables}
+    findings = []
+    for name, (problem, keys) in _PROBLEMS.items():
+        if "flag" in (frame := frames.get(name, ())) and frame["flag"].notna().any():
+            flagged = frame.loc[frame["flag"].notna(), keys].to_numpy()
+            findings.append(
+                f"{problem}: {joined(list(dict.fromkeys(map(' with '.join, flagged))))}."
+            )
+    if "reliability" in frames and not findings:
+        findings = ["The mode A constructs meet the usual thresholds of reliability and validity."]
+    return Section(
+        [replace(each, named=_SCORE_COLUMNS.get(each.name)) for each in tables], findings
+    )
+
+
+@dataclass(frozen=True, eq=False)
+class _Assessor:
+    """A least-squares fit's tables."""
+
+    fitted: Fitted
+
+    @property
+    def design(self) -> Design:
+        return self.fitted.design
+
+    @cached_property
+    def arrays(self) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
+        """The variables' correlations, the weights, the loadings and the regressors' covariance."""
+        found = self.fitted.fit.estimates
+        return (
+            found.correlation[0, 0],
+            found.weights[0, 0],
+            found.loadings[0, 0],
+            found.covariance[0, 0],
+        )
+
+    @cached_property
+    def measures(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """R, L and M for reliability. Repeated indicators give way to the components' scores."""
+        design, (R, W, L, _) = self.design, self.arrays
+        if design.approach != "repeated":
+            return R, L, design.membership
+        E = np.hstack([np.eye(len(R)), W])
+        M = np.vstack([design.membership, np.zeros((W.shape[1], W.shape[1]))])
+        for whole in design.second_order:
+            M[:, whole] = np.isin(np.arange(len(M)) - len(R), design.components[whole])
+        return E.T @ R @ E, E.T @ R @ W * M, M
+
+    @property
+    def ave(self) -> np.ndarray:
+        ave = assessment.average_variance_extracted(*self.measures[1:])
+        return np.where(self.design.mode_b, np.nan, ave)
+
+    def effect_sizes(self) -> pd.DataFrame:
+        design, S = self.design, self.arrays[3]
+        f_squared, vif = np.empty((2, len(design.edges)))
+        for target, (places, sources) in design.equations.items():
+            f_squared[places] = assessment.f_squared(S, sources, target)
+            vif[places] = assessment.variance_inflation(submatrix(S, sources))
+        size = flag(
+            (f_squared >= 0.35, "large"),
+            (f_squared >= 0.15, "medium"),
+            (f_squared >= 0.02, "small"),
+            (f_squared >= 0, "none"),
+        )
+        columns = {"f_squared": f_squared, "size": size, "vif": vif, "flag": _collinear(vif)}
+        return pd.DataFrame(self.fitted.ends(design.edges) | columns).head(
+            len(design.written_edges)
+        )
+
+    def reliability(self) -> pd.DataFrame:
+        design, (R, L, M) = self.design, self.measures
+        alpha, rho_a = assessment.cronbach_alpha(R, L), assessment.rho_a(self.arrays[1])
+        rho_c, sizes = assessment.rho_c(L, M), M.sum(axis=0).astype(int)
+        if design.approach == "repeated":
+            rho_a[design.second_order] = np.nan
+        rules = {
+            "α below 0.70": alpha < 0.7,
+            "ρA below 0.70": rho_a < 0.7,
+            "ρA above 1": rho_a > 1 + 1e-9,
+            "ρC below 0.70": rho_c < 0.7,
+            "ρC above 0.95": (rho_c > 0.95) & (sizes > 1),
+            "AVE below 0.50": self.ave < 0.5,
+        }
+        flags = [
+            "; ".join(text for text in rules if rules[text][k]) or None for k in range(len(sizes))
+        ]
+        columns = {"cronbach_alpha": alpha, "rho_a": rho_a, "rho_c": rho_c, "ave": self.ave}
+        table = pd.DataFrame(
+            {"construct": design.constructs, "indicators": sizes} | columns | {"flag": flags}
+        )
+        return table[~design.mode_b].reset_index(drop=True)
+
+    def htmt(self) -> pd.DataFrame:
+        pairs = self.design.distinct_pairs
+        ratios = assessment.htmt(self.arrays[0], self.design.membership)
+        columns = {"estimate": np.array([ratios[pair] for pair in pairs])}
+        rules = [
+            (columns["estimate"] > 0.9, "above 0.90"),
+            (columns["estimate"] > 0.85, "above 0.85"),
+        ]
+        if self.fitted.inference and pairs:
+            columns["upper"] = self.fitted.inference.columns["htmt"]["upper"][0]
+            rules.append((columns["upper"] > 0.9, "upper bound above 0.90"))
+        first, second = self.fitted.ends(pairs).values()
+        return pd.DataFrame(
+            {"construct": first, "other_construct": second, **columns, "flag": flag(*rules)}
+        )
+
+    def fornell_larcker(self) -> pd.DataFrame:
+        design, K = self.design, len(self.design.constructs)
+        C, roots = self.arrays[3][:K, :K], np.sqrt(self.ave)
+        rivals = np.where(design.membership.T @ design.membership > 0, 0, np.abs(C))
+        for whole in design.second_order:
+            rivals[whole, design.components[whole]] = rivals[design.components[whole], whole] = 0
+        shown = np.where(np.tri(K, k=-1, dtype=bool), C, np.nan)
+        np.fill_diagonal(shown, roots)
+        flags = flag((rivals.max(axis=1) > roots, "a correlation exceeds √AVE"))
+        return self._matrix({"construct": design.constructs}, shown, flags)
+
+    def cross_loadings(self) -> pd.DataFrame:
+        """Each item's correlation with every score, judged against the first-order constructs."""
+        design, (R, W, _, _) = self.design, self.arrays
+        first_order = [k for k in range(len(design.constructs)) if k not in design.second_order]
+        owners = [k for k in first_order for _ in design.blocks[k]]
+        correlations = (R @ W)[: len(design.items)]
+        own = np.abs(correlations[np.arange(len(owners)), owners])
+        beaten = np.abs(correlations[:, first_order]).max(axis=1) > own
+        flags = flag((beaten & ~design.mode_b[owners], "higher on another construct"))
+        return self._matrix(
+            {"construct": self.fitted.named(owners), "indicator": design.items}, correlations, flags
+        )
+
+    def _matrix(self, labels: Labels, values: np.ndarray, flags: np.ndarray) -> pd.DataFrame:
+        taken = (*labels, "flag")
+        names = [f"{name} (score)" if name in taken else name for name in self.design.constructs]
+        return pd.DataFrame(labels | dict(zip(names, values.T, strict=True)) | {"flag": flags})
+
+    def item_vif(self) -> pd.DataFrame:
+        R = self.arrays[0]
+        vif = np.concatenate(
+            [assessment.variance_inflation(submatrix(R, block)) for block in self.design.blocks]
+        )
+        return pd.DataFrame(self.fitted.entries | {"vif": vif, "flag": _collinear(vif)})
+
+    def model_fit(self) -> pd.DataFrame:
+        """SRMR of the last stage. Repeated indicators count once, under their components."""
+        design, (R, _, L, S) = self.design, self.arrays
+        K = len(design.constructs)
+        left_out = design.scored or design.second_order
+        kept = [k for k in range(K) if k not in left_out]
+        variables = [j for k in kept for j in design.blocks[k]]
+        matrices = {"saturated": S[:K, :K]}
+        if design.approach != "repeated":
+            causes = {t: [k for k in x if k < K] for t, (_, x) in design.equations.items()}
+            matrices["estimated"] = assessment.implied_correlation(S[:K, :K], causes)
+        free = submatrix(design.membership * design.mode_b, variables, kept)
+        R, L = submatrix(R, variables), submatrix(L, variables, kept)
+        srmr = np.array(
+            [assessment.srmr(R, L, submatrix(C, kept), free) for C in matrices.values()]
+        )
+        return pd.DataFrame(
+            {"model": list(matrices), "srmr": srmr, "flag": flag((srmr > 0.08, "above 0.08"))}
+        )
+
+
+def _collinear(vif: np.ndarray) -> np.ndarray:
+    return flag((np.isnan(vif), "exactly collinear"), (vif > 5, "VIF above 5"))

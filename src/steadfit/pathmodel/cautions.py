@@ -1,0 +1,160 @@
+"""Why a fit failed, and what a reader of one that succeeded should be wary of."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from steadfit.base.errors import InputError
+from steadfit.base.words import counted, listing
+from steadfit.pathmodel import assessment
+from steadfit.pathmodel.data import KEPT_ROWS, is_constant
+from steadfit.pathmodel.effects import MOST_ROUTES, Effects
+from steadfit.pathmodel.fitted import Fitted
+from steadfit.pathmodel.fitting import Fit
+from steadfit.pathmodel.resampling import Inference, is_admissible
+from steadfit.stats.dependence import combinations_of, independent_columns
+
+_RIDGE = "Remove one, or fit by least squares with a penalty: `ridge='loo'`."
+
+
+def failure(fit: Fit) -> InputError:
+    """The error for a fit whose paths are not all numbers."""
+    design, values, estimates = fit.design, fit.fitter.values, fit.estimates
+    constant = is_constant(values[fit.trusted])
+    if constant.any():
+        return InputError(
+            f"The indicator '{design.items[constant.argmax()]}' does not vary once outlying rows "
+            "are set aside. Remove it, or fit with `robust=False`."
+        )
+    Z = np.nan_to_num(fit.scale.apply(values[fit.trusted]))
+    for k in np.flatnonzero(design.regressed).tolist():
+        block = design.item_blocks[k]
+        if dependent := _dependent(Z[:, block], [design.items[j] for j in block]):
+            return InputError(
+                f"In the '<~' block of '{design.constructs[k]}', the items {dependent} are exactly "
+                f"collinear. {_RIDGE}"
+            )
+    weights = estimates.weights[0]
+    unreliable = design.corrected & (assessment.rho_a(weights[0]) <= 0)
+    if unreliable.any():
+        return InputError(
+            f"The reliability ρA of '{design.constructs[unreliable.argmax()]}' is not positive, so "
+            "consistent PLS is inadmissible. Revise its indicators, or fit without it."
+        )
+    for target, (_, sources) in design.equations.items():
+        sources = [k for k in sources if k < len(design.constructs)]
+        sums = np.column_stack([Z[:, design.item_blocks[k]].sum(axis=1) for k in sources])
+        if dependent := _dependent(sums, [design.constructs[k] for k in sources]):
+            return InputError(
+                f"{dependent}, among the predictors of '{design.constructs[target]}', are exactly "
+                f"collinear. {_RIDGE}"
+            )
+    return InputError(
+        f"The model cannot be fitted to {len(values):,} rows: a construct is unrelated to all "
+        "its neighbours, or an equation's predictors are exactly collinear. Simplify the model."
+    )
+
+
+def _dependent(columns: np.ndarray, names: list[str]) -> str:
+    """The centred columns that take part in an exact linear dependency."""
+    unit = columns / np.maximum(np.linalg.norm(columns, axis=0), 1e-300)
+    found = combinations_of(unit, independent_columns(unit, 2e-5))
+    return listing([names[j] for j in sorted(set(found).union(*found.values()))])
+
+
+def unconverged(fit: Fit) -> str | None:
+    options, converged = fit.fitter.options, fit.estimates.converged[0]
+    if converged.all():
+        return None
+    return (
+        f"The {'' if options.levels else 'least-squares '}weights did not converge in "
+        f"{counted(options.max_iterations, 'iteration')}{_levels(fit, ~converged)}, so those "
+        "estimates are not a solution. Try another scheme, or more iterations."
+    )
+
+
+def notes(fitted: Fitted) -> Iterator[str]:
+    fit, inference = fitted.fit, fitted.inference
+    design, options, estimates = fit.design, fit.fitter.options, fit.estimates
+    yield from _selection_notes(fitted)
+    for each in filter(None, (fitted, fitted.least_squares)):
+        if warning := unconverged(each.fit):
+            yield warning
+    yield from _missing_notes(fit)
+    if options.levels and estimates.cycle.any():
+        where = _levels(fit, estimates.cycle[0] > 0)
+        yield f"The iteration entered a cycle{where}. The weights are averages over that cycle."
+    if closed := [design.constructs[k] for k in np.flatnonzero(design.mode_b & ~design.regressed)]:
+        yield (
+            f"No path leads from {listing(closed)}, so nothing determines mode B weights. Its "
+            "repeated indicators are weighted in mode A."
+        )
+    if options.levels and fit.rated:
+        named = listing(fit.rated, 3)
+        yield f"Treated as rating scales, each answer an interval on a latent scale: {named}."
+    if fit.outliers is not None and fit.outliers.any():
+        rows = counted((~fit.trusted).sum(), "row")
+        yield f"Gave no weight to {rows} with extreme values; the table 'outliers' lists them."
+    if design.factors and not is_admissible(design, estimates).all():
+        above = np.abs(estimates.loadings[0, 0]).max(axis=1) > 1 + 1e-9
+        cause = "a reliability exceeds 1, or the corrected correlations are impossible"
+        if above.any():
+            named = listing([design.items[j] for j in np.flatnonzero(above)])
+            cause = f"the loading of {named} exceeds 1"
+        yield f"The consistent PLS solution is inadmissible: {cause}. Do not interpret it."
+    if len(design.written_edges) > 10:
+        effects = Effects.of(design)
+        if effects.mediated and not effects.routes:
+            yield f"There are over {MOST_ROUTES:,} indirect routes, so only their sums are given."
+    if inference:
+        yield from _bootstrap_notes(fit, inference)
+
+
+def _selection_notes(fitted: Fitted) -> Iterator[str]:
+    if left_out := int((~fitted.kept).sum()):
+        kind = KEPT_ROWS[fitted.options.missing]
+        yield f"Left out {counted(left_out, 'row')}, keeping the {fitted.kept.sum():,} {kind}."
+    if items := [item for _, item, _ in fitted.pruned]:
+        yield (
+            f"Removed {counted(len(items), 'indicator')} with a loading under "
+            f"{fitted.options.prune:g}: {listing(items)}. The same data chose the rest, so "
+            "loadings, intervals and p-values are optimistic."
+        )
+
+
+def _missing_notes(fit: Fit) -> Iterator[str]:
+    gaps, rated = np.isnan(fit.fitter.values), np.isin(fit.design.items, fit.rated)
+    if (filled := gaps & ~rated).any():
+        yield (
+            f"Replaced {counted(filled.sum(), 'missing cell')} in "
+            f"{counted(filled.any(axis=1).sum(), 'row')} by the indicator's mean."
+        )
+    if imputed := (gaps & rated).sum():
+        yield f"Imputed {counted(imputed, 'missing rating')} on the latent scale."
+    if sparse := [fit.design.items[j] for j in np.flatnonzero(filled.mean(axis=0) > 0.05)]:
+        yield (
+            f"Over 5% of {listing(sparse)} is missing, where mean replacement weakens "
+            "correlations. Compare with listwise deletion (`missing='listwise'`)."
+        )
+
+
+def _bootstrap_notes(fit: Fit, inference: Inference) -> Iterator[str]:
+    options, failed = fit.fitter.options, int(inference.failed.max())
+    if failed:
+        yield (
+            f"{failed:,} of {options.bootstrap:,} resamples failed"
+            f"{_levels(fit, inference.failed == failed)}, through a constant item, collinearity or "
+            "no convergence, and are left out of the intervals."
+        )
+    if inference.inadmissible:
+        yield (
+            f"{inference.inadmissible:,} of {options.bootstrap:,} resamples were inadmissible. "
+            "They are kept, since dropping them would narrow the intervals."
+        )
+    if 2 / (options.bootstrap - failed + 1) >= round(1 - options.confidence, 12):
+        yield "There are too few resamples for intervals at this level. Use 1,000 or more."
+
+
+def _levels(fit: Fit, which: np.ndarray) -> str:
+    taus = fit.fitter.options.levels
+    return f" at τ = {', '.join(f'{taus[t]:g}' for t in np.flatnonzero(which))}" if taus else ""

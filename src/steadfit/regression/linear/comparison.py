@@ -1,0 +1,123 @@
+"""Several estimators on the same data and the same folds."""
+
+from functools import partial
+
+import numpy as np
+import pandas as pd
+
+from steadfit.base.result import Result
+from steadfit.base.section import Chart, Section
+from steadfit.base.table import Table
+from steadfit.base.words import brief
+from steadfit.drawing import style
+from steadfit.drawing.style import Figure
+
+MOST_TERMS = 30
+
+
+class Comparison(Result):
+    """`coef` is by estimator, column and target, and `errors` (mean squared) by estimator, fold
+    and target. `columns` holds more columns of the table, by estimator and target."""
+
+    title = "Estimators side by side"
+
+    estimators: tuple[str, ...]
+    terms: tuple[str, ...]
+    outputs: tuple[str, ...]
+    coef: np.ndarray
+    standardiser: np.ndarray
+    errors: np.ndarray
+    columns: dict[str, np.ndarray]
+
+    def scores(self, target: int = 0) -> pd.DataFrame:
+        errors = self.errors[..., target]
+        rmse = np.sqrt(errors.mean(axis=1))
+        best = int(rmse.argmin())
+        spread = (errors - errors[best]).std(axis=1, ddof=1) / np.sqrt(errors.shape[1])
+        return pd.DataFrame(
+            {
+                "estimator": self.estimators,
+                "cv_rmse": rmse,
+                "excess": rmse - rmse[best],
+                "excess_std_error": spread / np.maximum(rmse + rmse[best], 1e-300),
+                **{name: values[:, target] for name, values in self.columns.items()},
+            }
+        )
+
+    def strongest(self, target: int, count: int) -> np.ndarray:
+        """The columns with the largest standardised coefficients on average, in their order."""
+        sizes = np.abs(self.coef[..., target] * np.nan_to_num(self.standardiser[:, target]))
+        shares = sizes / np.maximum(sizes.sum(axis=1, keepdims=True), 1e-300)
+        return np.sort(np.argsort(-shares.sum(axis=0), kind="stable")[:count])
+
+    def _coefficients(self, target: int) -> pd.DataFrame:
+        columns = self.strongest(target, MOST_TERMS)
+        cells = dict(zip(self.estimators, self.coef[:, columns, target], strict=True))
+        return pd.DataFrame({"feature": [self.terms[j] for j in columns], **cells})
+
+    def _by_target(self, tables: list[pd.DataFrame]) -> pd.DataFrame:
+        if len(tables) > 1:
+            for name, table in zip(self.outputs, tables, strict=True):
+                table.insert(0, "target", name)
+        return pd.concat(tables, ignore_index=True)
+
+    def sections(self) -> list[Section]:
+        targets = range(len(self.outputs))
+        scores = Table(
+            "estimators",
+            "Root mean squared error on rows left out, with each estimator tuned afresh "
+            "without them. Excess is how much worse than the best; its standard error comes from "
+            "the differences fold by fold.",
+            self._by_target([self.scores(each) for each in targets]),
+        )
+        coefficients = Table(
+            "coefficients_by_estimator",
+            "Each estimator's coefficients on all rows: of the "
+            f"{MOST_TERMS} strongest predictors, if there are more.",
+            self._by_target([self._coefficients(each) for each in targets]),
+            named=slice(-len(self.estimators), None),
+        )
+        method = (
+            f"Estimators were compared by {self.options.folds}-fold cross-validation (seed "
+            f"{self.options.seed}), with all tuning repeated inside each training set."
+        )
+        caption = (
+            f"Left: the error in '{self.outputs[0]}' on rows left out, with two standard errors "
+            "of its difference from the best. Right: the strongest standardised coefficients."
+        )
+        charts = [Chart("estimators", self.title, caption, partial(_draw, self))]
+        findings = map(self._verdict, targets[:3])
+        return [Section([scores, coefficients], findings, [method], charts, summary=[scores])]
+
+    def _verdict(self, target: int) -> str:
+        scores = self.scores(target)
+        best = scores.loc[scores["cv_rmse"].idxmin()]
+        worse = scores[scores["excess"] > 2 * scores["excess_std_error"]]
+        text = (
+            f"On rows left out, the least error in '{self.outputs[target]}' is "
+            f"{brief(best['cv_rmse'])} ({best['estimator']}). "
+        )
+        if worse.empty:
+            return text + "No other estimator is worse by more than two standard errors."
+        listed = "; ".join(f"{row.estimator} ({brief(row.cv_rmse)})" for row in worse.itertuples())
+        return text + f"Worse by more than two standard errors: {listed}."
+
+
+def _draw(comparison: Comparison) -> Figure:
+    scores, columns = comparison.scores(), comparison.strongest(0, 8)
+    figure, (left, right) = style.figure(1, 2, height=3.6)
+    rows = style.name_rows(left, scores["estimator"])
+    terms = style.name_rows(right, [comparison.terms[j] for j in columns])
+    margin = 2 * scores["excess_std_error"]
+    lowest = np.maximum(scores["cv_rmse"] - margin, 0)
+    left.hlines(rows, lowest, scores["cv_rmse"] + margin, color=style.PALE, linewidth=2)
+    standardised = comparison.coef[:, columns, 0] * comparison.standardiser[columns, 0]
+    for row in rows:
+        look = {"color": style.colour(row), "marker": "osD^v<>P"[row % 8], "linestyle": ""}
+        left.plot(scores["cv_rmse"][row], row, **look)
+        right.plot(standardised[row], terms + 0.7 * ((row + 0.5) / len(rows) - 0.5), ms=3.5, **look)
+    style.reference_line(left, x=scores["cv_rmse"].min())
+    style.reference_line(right, x=0)
+    left.set_xlabel("Cross-validated RMSE")
+    right.set_xlabel("Standardised coefficient")
+    return figure

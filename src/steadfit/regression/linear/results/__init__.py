@@ -1,1 +1,0 @@
-"""What the estimators return: numbers, tables and words."""

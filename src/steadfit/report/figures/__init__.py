@@ -1,1 +1,0 @@
-"""Figures, one module a family of results."""
