@@ -9,7 +9,10 @@ import numpy as np
 
 from steadfit.base.seeds import stream
 from steadfit.examples.factors import OUTLIERS, second_order
-from steadfit.pathmodel.engine import Structure, fit_quantiles, prepare, rating_items
+from steadfit.pathmodel.engine.quantiles import fit_quantiles
+from steadfit.pathmodel.engine.ratings import rating_items
+from steadfit.pathmodel.engine.sample import prepare
+from steadfit.pathmodel.engine.structure import Structure
 
 TAUS = (0.1, 0.25, 0.5, 0.75, 0.9)
 BLOCKS = ((0, 1, 2), (3, 4, 5), (6, 7, 8), (9, 10, 11))

@@ -12,6 +12,7 @@ from scipy.signal import lfilter
 from scipy.special import ndtr, ndtri
 
 import steadfit as sf
+from benchmarks import designs
 from steadfit.base.blocks import Pool
 from steadfit.examples import wide
 
@@ -47,7 +48,7 @@ def prostate_genes():
 def in_prostate_genes(seed):
     genes = prostate_genes()
     some = np.random.default_rng([seed, 1]).choice(genes.shape[1], 2000, replace=False)
-    return wide.planted(genes[:, some], seed=seed)
+    return designs.planted(genes[:, some], seed=seed)
 
 
 def autoregressive(seed, n=200):
@@ -65,7 +66,9 @@ def cancelling_neighbours(seed):
 def linked_genotypes(seed):
     shares = np.random.default_rng([seed, 2]).uniform(0.05, 0.5, 2000)
     strands = autoregressive(seed, 600) < ndtri(shares)
-    return wide.planted(strands[:300].astype(np.int8) + strands[300:], (1, 1, -1, 1, -1), seed=seed)
+    return designs.planted(
+        strands[:300].astype(np.int8) + strands[300:], (1, 1, -1, 1, -1), seed=seed
+    )
 
 
 def sparse_counts(seed):
@@ -87,10 +90,10 @@ DESIGNS = {
     "The same, 2% outlying cells": outlying_cells,
     "The same, 8 classes": partial(wide.hidden_variable, classes=8),
     "Three signals planted in 2,000 prostate genes": in_prostate_genes,
-    "Three common factors, four signals of mixed sign": wide.common_factors,
-    "8 independent signals, mean shift 0.6": wide.independent_signals,
-    "10 classes, t(2) noise": wide.many_classes,
-    "4 features whose SD doubles in one class": wide.unequal_spread,
+    "Three common factors, four signals of mixed sign": designs.common_factors,
+    "8 independent signals, mean shift 0.6": designs.independent_signals,
+    "10 classes, t(2) noise": designs.many_classes,
+    "4 features whose SD doubles in one class": designs.unequal_spread,
 }
 FRESH = {
     "AR(1) columns, two neighbours that cancel": cancelling_neighbours,

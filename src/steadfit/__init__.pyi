@@ -11,8 +11,8 @@ from .pathmodel.api import path_model as path_model
 from .pathmodel.result import PathResult as PathResult
 from .regression.linear.collinearity import Collinearity as Collinearity
 from .regression.linear.collinearity import collinearity as collinearity
-from .regression.linear.compare import compare_estimators as compare_estimators
 from .regression.linear.comparison import Comparison as Comparison
+from .regression.linear.comparison import compare_estimators as compare_estimators
 from .regression.linear.least_squares import LeastSquaresFit as LeastSquaresFit
 from .regression.linear.least_squares import least_squares as least_squares
 from .regression.linear.lp import LpFit as LpFit

@@ -24,7 +24,7 @@ def test_collinearity_is_mild_up_to_a_vif_of_ten(table, findings, vif, mild):
     said = findings(result)
     assert (f"is mild: the largest VIF is {vif}, for 'd'" in said) == mild
     assert ("'d' is tied to" in said) != mild
-    flags = result.tables()["variance_inflation"].set_index("term")["flag"].dropna()
+    flags = result.tables()["variance_inflation"].set_index("feature")["flag"].dropna()
     assert flags.to_dict() == ({} if mild else {"d": "above 10"})
 
 
@@ -56,7 +56,7 @@ def test_an_exact_dependency_is_an_equation_with_its_signs(table, findings):
     result = sf.collinearity(X)
     assert findings(result).after("exact dependency:") == "d = 4 − a + 2.5 × c"
     assert "mild" not in findings(result)
-    flags = result.tables()["variance_inflation"].set_index("term")["flag"].dropna()
+    flags = result.tables()["variance_inflation"].set_index("feature")["flag"].dropna()
     assert flags.to_dict() == dict.fromkeys("acd", "exact dependency")
 
 
@@ -70,7 +70,7 @@ def test_dependencies_past_three_are_counted(table, findings):
 def test_condition_indices_above_thirty_are_flagged_with_the_terms_they_tie(table):
     X = table[["a", "b", "c"]].assign(d=tied(table["b"], table["d"], 400))
     (weak,) = sf.collinearity(X).tables()["condition_indices"].dropna(subset="flag").itertuples()
-    assert (weak.terms, weak.flag) == ("b, d", "above 30")
+    assert (weak.features, weak.flag) == ("b, d", "above 30")
     milder = sf.collinearity(X.assign(d=tied(table["b"], table["d"], 200)))
     assert milder.tables()["condition_indices"]["flag"].isna().all()
 

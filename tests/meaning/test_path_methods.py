@@ -211,7 +211,7 @@ def test_rating_items_are_counted_and_their_gaps_imputed(ratings, methods, notes
     said, noted = methods(fit), notes(fit)
     assert said.number("answers to # rating items were treated as intervals") == 4
     assert "missing cells (6," in said and "for rating items imputed on the latent scale" in said
-    assert "'a1', 'a2', 'a3' and 1 more" in noted.after("treated as rating scales")
+    assert "'a1', 'a2', 'a3' and 'b1'" in noted.after("treated as rating scales")
     assert noted.number("imputed # missing ratings") == 4
     assert noted.number("replaced # missing cells") == 2
     assert "over 5%" not in noted

@@ -114,8 +114,11 @@ def test_fits_that_can_say_nothing_make_no_claim_about_slopes(plants, findings):
 
 def test_the_methods_of_a_plain_fit(fit, methods):
     said = methods(fit)
-    assert sorted(said.numbers("quantiles of wage at τ = #, #, # were estimated")) == sorted(TAUS)
-    assert "on 1,476 rows" in said and "Hendricks–Koenker sandwich" in said
+    assert sorted(said.numbers("1978) at τ = #, #, #, solved")) == sorted(TAUS)
+    assert (
+        "'wage' was regressed on 4 predictors (n = 1,476)" in said
+        and "Hendricks–Koenker sandwich" in said
+    )
     assert "90% intervals" in said and "compared across levels by Wald tests" in said
     assert "weights" not in said and "intercept" not in said and not fit.notes
 
@@ -125,10 +128,10 @@ def test_the_methods_of_a_plain_fit(fit, methods):
     [
         ({"se": "ker"}, "from Powell's kernel sandwich"),
         ({"confidence": 0.975}, "97.5% intervals"),
-        ({"intercept": False}, "without an intercept"),
-        ({"sample_weight": np.tile([1, 3], 40)}, "on 80 rows with sampling weights"),
-        ({"sample_weight": np.tile([1, 3], 40), "frequency_weights": True}, "frequency weights"),
-        ({"sample_weight": np.tile([0, 1, 2, 1], 20)}, "on 60 rows"),
+        ({"intercept": False}, "No intercept was fitted"),
+        ({"sample_weight": np.tile([1, 3], 40)}, "taken as sampling weights"),
+        ({"sample_weight": np.tile([1, 3], 40), "frequency_weights": True}, "(n = 160)"),
+        ({"sample_weight": np.tile([0, 1, 2, 1], 20)}, "(n = 60)"),
         ({"tau": np.arange(1, 20) / 20}, "at τ = 0.05 to 0.95 (19 levels)"),
     ],
 )
@@ -148,7 +151,7 @@ def test_each_panel_follows_its_term_across_the_levels_beside_least_squares(wage
     drawn = {panel.title: panel for panel in panels(fit, "coefficients")}
     means = {"(intercept)": 5, "luck": 0, "debt": -2, "risk": 0, "skill": 3}
     assert list(drawn) == list(means)
-    for term, own in fit.tables()["coefficients"].sort_values("tau").groupby("term"):
+    for term, own in fit.tables()["coefficients"].sort_values("tau").groupby("feature"):
         panel = drawn[term]
         curve = panel.series("Estimate").get_xydata()
         assert curve == pytest.approx(own[["tau", "estimate"]].to_numpy())
@@ -165,7 +168,7 @@ def test_of_many_terms_the_clearest_twelve_are_drawn_each_with_its_interval(nois
     X = pd.DataFrame(dict(zip("abcdefghijklmn", columns, strict=True)))
     y = X.drop(columns=["b", "k"]).sum(axis=1) + 0.2 * error
     fit = sf.quantile_regression(X, y, tau=0.4)
-    drawn, table = panels(fit), fit.tables()["coefficients"].set_index("term")
+    drawn, table = panels(fit), fit.tables()["coefficients"].set_index("feature")
     assert "".join(panel.title for panel in drawn) == "acdefghijlmn"
     for panel in drawn:
         (bar,) = panel.series("95% interval").get_segments()

@@ -34,7 +34,7 @@ def test_ridge_draws_credible_intervals(plants, panels):
     (drawn,) = panels(fit, "coefficients")
     shrunk = {name: 0.8 * slope for name, slope in SLOPES.items()}
     assert drawn.by_row(drawn.lines[0].get_xydata()) == pytest.approx(shrunk)
-    table, spans = fit.credible_intervals().set_index("term"), drawn.spans(drawn.bars[0])
+    table, spans = fit.credible_intervals().set_index("feature"), drawn.spans(drawn.bars[0])
     for name in X:
         ends = table.loc[name, ["lower", "upper"]] * X[name].std() / y.std()
         assert spans[name] == pytest.approx(tuple(ends))
@@ -149,7 +149,7 @@ def test_estimators_have_their_errors_on_the_left_and_coefficients_in_the_same_c
     result = sf.compare_estimators(X[["water", "shade"]], y, also={"Halved": halved}, folds=3)
     left, right = panels(result, "estimators")
     table = result.tables()["estimators"].set_index("estimator")
-    coefficients = result.tables()["coefficients_by_estimator"].set_index("Term")
+    coefficients = result.tables()["coefficients_by_estimator"].set_index("feature")
     by_colour = {right.colour(line): right.by_row(line.get_xydata()) for line in right.lines}
     spans, drawn = left.spans(left.bars[0]), {}
     for dot in left.lines:

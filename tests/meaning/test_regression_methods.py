@@ -191,7 +191,7 @@ def test_columns_without_an_estimate_of_their_own_are_named(plants, notes):
     fit = sf.least_squares(X.assign(both=X["soil"] + X["feed"]), y)
     assert notes(fit).after("other columns determine").names == ["both"]
     table = fit.tables()["coefficients"]
-    assert table.query("flag == 'not estimable'")["term"].tolist() == ["soil", "feed", "both"]
+    assert table.query("flag == 'not estimable'")["feature"].tolist() == ["soil", "feed", "both"]
     assert notes(sf.ridge(X.assign(flat=2.0), y)).after("no variation").names == ["flat"]
 
 

@@ -31,7 +31,7 @@ def thin(clean):
 
 def test_clean_readings_are_counted_and_nothing_is_missing(clean, findings):
     said = findings(sf.vitals(clean))
-    wording = "# readings of # subjects gave # indicators a subject, for 'heart_rate', 'spo2'"
+    wording = "# readings of # subjects gave # indicators a subject, for 'heart_rate' and 'spo2'"
     assert said.numbers(wording) == [2 * len(clean), 5, 2 * 3 * 4]
     assert "no reading was left out" in said and "every subject has every indicator" in said
     assert "left out:" not in said and "missing" not in said

@@ -5,13 +5,10 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
 
-from steadfit.pathmodel.engine import (
-    Structure,
-    fit_least_squares,
-    fit_quantiles,
-    prepare,
-    quantile_correlation,
-)
+from steadfit.pathmodel.engine.least_squares import fit_least_squares
+from steadfit.pathmodel.engine.quantiles import fit_quantiles, quantile_correlation
+from steadfit.pathmodel.engine.sample import prepare
+from steadfit.pathmodel.engine.structure import Structure
 
 TAUS = (0.25, 0.5, 0.75)
 

@@ -8,6 +8,7 @@ from sklearn.feature_selection import SelectFdr
 from sklearn.utils.estimator_checks import check_estimator
 
 import steadfit as sf
+from benchmarks import designs
 from steadfit.estimators import ScreenedClassifier, Screener, ad_score
 from steadfit.examples import wide
 from steadfit.screening.classifier.discriminant import fit_discriminant, probabilities
@@ -47,7 +48,7 @@ def test_accuracy_is_at_chance_on_pure_noise():
 
 
 def test_small_classes_and_missing_cells():
-    X, y, _ = wide.independent_signals(40, 30, shift=3)
+    X, y, _ = designs.independent_signals(40, 30, shift=3)
     X[::3, :2], y[0] = np.nan, 2
     with pytest.raises(sf.InputError, match="class '2'"):
         sf.classify(X, y)
@@ -62,7 +63,7 @@ def test_scikit_learn_accepts_the_estimators(estimator):
 
 
 def test_score_functions_drive_scikit_learns_selectors():
-    X, y, true = wide.independent_signals(p=100, shift=1.5)
+    X, y, true = designs.independent_signals(p=100, shift=1.5)
     assert list(SelectFdr(ad_score, alpha=1e-3).fit(X, y).get_support(True)) == list(true)
 
 

@@ -8,6 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import steadfit as sf
+from benchmarks import designs
 from steadfit.examples import wide
 from steadfit.screening.normal_scores import NormalScores
 from steadfit.screening.options import Method
@@ -40,13 +41,13 @@ def test_rerank_finds_the_hidden_variable_that_sis_misses(index):
 
 def test_rerank_spends_few_places_on_independent_signals():
     for seed in range(5):
-        X, y, _ = wide.independent_signals(seed=seed)
+        X, y, _ = designs.independent_signals(seed=seed)
         marginal = sf.screen(X, y, method="ad-sis").selected
         assert set(marginal[:25]) <= set(sf.screen(X, y).selected)
 
 
 def test_rerank_finds_a_difference_in_spread():
-    X, y, true = wide.unequal_spread()
+    X, y, true = designs.unequal_spread()
     assert set(true) <= set(sf.screen(X, y, keep=6).selected)
 
 
@@ -107,7 +108,7 @@ def test_labels_names_ids_and_categories_carry_through():
 
 
 def test_many_classes_and_a_class_of_one():
-    X, y, true = wide.many_classes(400, 100, classes=20, shift=6)
+    X, y, true = designs.many_classes(400, 100, classes=20, shift=6)
     y[0] = 20
     found = sf.screen(X, y, keep=20)
     assert set(found.selected) == set(true)

@@ -5,7 +5,7 @@ import pytest
 from scipy import stats
 
 import steadfit as sf
-from steadfit.examples import wide
+from benchmarks import designs
 
 
 @pytest.mark.parametrize("method", ["mv-sis", "ad-sis", "ks-sis"])
@@ -46,7 +46,7 @@ def test_tied_null_columns_hold_their_level_with_unequal_classes():
 
 
 def test_selection_by_false_discovery_rate():
-    X, y, true = wide.independent_signals(p=300, shift=1)
+    X, y, true = designs.independent_signals(p=300, shift=1)
     found = sf.screen(X, y, fdr=0.05)
     expected = stats.false_discovery_control(found.p_values)
     np.testing.assert_allclose(found.q_values, expected)
@@ -56,7 +56,7 @@ def test_selection_by_false_discovery_rate():
 
 
 def test_changing_x_cannot_silently_change_the_p_values():
-    X, y, _ = wide.independent_signals(p=20)
+    X, y, _ = designs.independent_signals(p=20)
     found = sf.screen(X, y)
     X[:] = X[::-1] ** 2
     with pytest.raises(sf.InputError, match="X has changed"):

@@ -34,9 +34,9 @@ def checked(name: str, value: Any, kind: Any, **bounds: float) -> Any:
     `bounds` apply to numbers: least, above, most or below. A sequence becomes a tuple, and so does
     a lone member. `Any` among other types stands for an array, to be checked against the data.
     """
+    if kind is Any or (Any in members(kind) and not isinstance(value, str | Real | None)):
+        return value
     for each in members(kind):
-        if each is Any and (kind is Any or not isinstance(value, str | Real | None)):
-            return value
         if (converted := _converted(value, each, bounds)) is not _REFUSED:
             return converted
     wanted = joined(_described(kind, bounds), 20, "or")
@@ -75,14 +75,14 @@ def _converted(value: Any, kind: Any, bounds: dict[str, float]) -> Any:
         fits = fits and all(_TESTS[side](value, bound) for side, bound in bounds.items())
         return kind(value) if fits else _REFUSED
     if kind is bool:
-        return bool(value) if value in (True, False) else _REFUSED
+        return bool(value) if not several and value in (True, False) else _REFUSED
     if kind is str:
         return _REFUSED if several or isinstance(value, bool | None) else str(value)
     if kind is Path:
         return Path(value) if isinstance(value, str | os.PathLike) else _REFUSED
     if (origin := get_origin(kind)) is Literal:
         word = value.strip().lower() if isinstance(value, str) else value
-        return next((each for each in get_args(kind) if each == word), _REFUSED)
+        return next((each for each in get_args(kind) if not several and each == word), _REFUSED)
     if origin is Sequence:
         each = [_converted(v, get_args(kind)[0], bounds) for v in (value if several else [value])]
         return _REFUSED if _REFUSED in each else tuple(each)

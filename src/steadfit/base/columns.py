@@ -97,9 +97,8 @@ def as_labels(column: pd.Series) -> tuple[np.ndarray, list[Any]]:
     uses = np.bincount(codes[codes >= 0], minlength=len(spellings))
     chosen: dict[str, Any] = {}
     for spelling in spellings[np.argsort(-uses, kind="stable")]:
-        chosen.setdefault(
-            fold_label(spelling), spelling.strip() if type(spelling) is str else spelling
-        )
+        label = spelling.strip() if type(spelling) is str else spelling
+        chosen.setdefault(fold_label(spelling), label)
     textual = any(isinstance(label, str) for label in chosen.values())
     labels = sorted(chosen.values(), key=str if textual else None)
     place = {fold_label(label): code for code, label in enumerate(labels)}

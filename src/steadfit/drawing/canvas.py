@@ -140,7 +140,7 @@ class _PlainLogFormatter(ticker.LogFormatter):
             return self.fix_minus(f"{x:g}")
         power = math.floor(math.log10(abs(x)) + 1e-9)
         factor = f"{abs(x) / 10.0**power:g}×".removeprefix("1×")
-        return f"{'−' * bool(x < 0)}{factor}10{str(power).translate(SUPERSCRIPT)}"
+        return f"{'−' if x < 0 else ''}{factor}10{str(power).translate(SUPERSCRIPT)}"
 
 
 def _plain_log_ticks(axes: Axes) -> None:

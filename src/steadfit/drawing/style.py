@@ -17,7 +17,7 @@ else:
 PALETTE = ("#0072B2", "#D55E00", "#009E73", "#E69F00", "#CC79A7", "#56B4E9", "#000000", "#999999")
 """Okabe and Ito's colours, which colour-blind readers can tell apart, with grey for yellow."""
 INK = "#1f2933"
-BLUE, RED, GREEN, ORANGE, PINK, SKY, *_ = PALETTE
+BLUE, RED, GREEN, ORANGE, _, SKY = PALETTE[:6]
 GREY, PALE = "#6b7280", "#c9ced6"
 SEQUENTIAL = "cividis"
 WIDTH = 6.5

@@ -76,8 +76,7 @@ class QuantileRegressor(
         X, y = validate_data(self, X, y, y_numeric=True, **_INPUT)
         weights = None if sample_weight is None else np.asarray(sample_weight)
         options = QuantileOptions.among(vars(self) | {"intercept": self.fit_intercept})
-        self.result_ = solve_levels(
-            make_problem(self._features(X), y, weights, options), options, Pool(1)
-        )
+        problem = make_problem(self._features(X), y, weights, options)
+        self.result_ = solve_levels(problem, options, Pool(1))
         self.coef_, self.intercept_ = self.result_.coef, self.result_.intercept
         return self

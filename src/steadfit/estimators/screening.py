@@ -58,9 +58,8 @@ class ScreenedClassifier(
         self.classes_, codes = np.unique(y, return_inverse=True)
         problem = make_problem(X, pd.Categorical(codes), SelectionOptions.among(vars(self)))
         outcome, pool = cast(Classes, problem.outcome), Pool(self.n_jobs)
-        self.predictor_, self.selected_, self.shrinkage_ = tune(
-            problem, outcome, outcome.rows, pool
-        )
+        tuned = tune(problem, outcome, outcome.rows, pool)
+        self.predictor_, self.selected_, self.shrinkage_ = tuned
         return self
 
     def predict_proba(self, X: Any) -> np.ndarray:

@@ -49,10 +49,8 @@ def second_order(
     check_choice("items", items, ("normal", "lognormal", *SHARES))
     check_choice("outliers", outliers, (None, *OUTLIERS))
     rng, beta = stream(seed), np.asarray(paths, float)
-    factors = beta * rng.normal(size=(n, 1)) + np.sqrt(1 - beta**2) * rng.normal(
-        size=(n, len(beta))
-    )
-    factors = np.repeat(factors, 3, axis=1)
+    eta, delta = rng.normal(size=(n, 1)), rng.normal(size=(n, len(beta)))
+    factors = np.repeat(beta * eta + np.sqrt(1 - beta**2) * delta, 3, axis=1)
     errors = np.sqrt(1 - _LOADING**2) * rng.normal(size=factors.shape)
     values = _LOADING * factors + errors * (np.exp(0.3 * factors - 0.09) if unequal_variance else 1)
     if items == "lognormal":

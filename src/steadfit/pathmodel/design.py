@@ -12,7 +12,7 @@ import numpy as np
 
 from steadfit.base.errors import InputError
 from steadfit.base.words import suggestion
-from steadfit.pathmodel.engine import Structure
+from steadfit.pathmodel.engine.structure import Structure
 from steadfit.pathmodel.model.constructs import Model
 
 Edge = tuple[int, int]

@@ -25,14 +25,11 @@ Estimates = dict[Any, tuple[pd.DataFrame, pd.DataFrame | None]]
 
 
 def path_charts(fitted: Fitted) -> Iterator[Chart]:
-    paths, caption = (
-        list(zip(*fitted.ends(fitted.design.edges).values(), strict=True)),
-        _caption(fitted),
-    )
+    paths = list(zip(*fitted.ends(fitted.design.edges).values(), strict=True))
+    caption = _caption(fitted)
     if len(fitted.taus) < 2:
-        return _series(
-            "paths", "Path coefficients", caption, _path_dots, fitted, _chunks(paths, DOTS)
-        )
+        parts = _chunks(paths, DOTS)
+        return _series("paths", "Path coefficients", caption, _path_dots, fitted, parts)
     if fitted.inference:
         caption += " The paler band holds for all levels at once."
     title = "Paths across quantile levels"
@@ -95,11 +92,8 @@ def _is_formative(fitted: Fitted, name: str) -> bool:
 
 
 def _estimates(fitted: Fitted, table: str, keys: list[str]) -> Estimates:
-    beside = (
-        dict(iter(getattr(fitted.least_squares, table).groupby(keys)))
-        if fitted.least_squares
-        else {}
-    )
+    classical = fitted.least_squares
+    beside = dict(iter(getattr(classical, table).groupby(keys))) if classical else {}
     rows = getattr(fitted, table).sort_values("tau").groupby(keys)
     return {pair: (own, beside.get(pair)) for pair, own in rows}
 

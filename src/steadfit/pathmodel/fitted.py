@@ -10,7 +10,7 @@ import pandas as pd
 
 from steadfit.base.table import Table, flag
 from steadfit.base.words import capitalised
-from steadfit.pathmodel import assessment
+from steadfit.pathmodel.assessment import adjusted_r_squared
 from steadfit.pathmodel.design import Design
 from steadfit.pathmodel.fitting import Fit
 from steadfit.pathmodel.options import PathOptions
@@ -137,9 +137,7 @@ class Fitted:
         if not self.taus:
             k = np.array([len(self.design.equations[target][1]) for target in targets])
             n = int(self.fit.trusted.sum())
-            columns["adjusted_r_squared"] = assessment.adjusted_r_squared(
-                columns["r_squared"], n, k
-            )
+            columns["adjusted_r_squared"] = adjusted_r_squared(columns["r_squared"], n, k)
         return self.by_level({"construct": self.named(targets)}, columns)
 
 

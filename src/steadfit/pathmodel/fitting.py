@@ -9,8 +9,11 @@ from typing import Any, Self
 import numpy as np
 
 from steadfit.base.blocks import Pool
-from steadfit.pathmodel import assessment, engine, orientation
+from steadfit.pathmodel import assessment, orientation
 from steadfit.pathmodel.design import Design
+from steadfit.pathmodel.engine.least_squares import fit_least_squares
+from steadfit.pathmodel.engine.quantiles import fit_quantiles, quantile_correlation, regress_scores
+from steadfit.pathmodel.engine.sample import ItemScale, Sample, prepare
 from steadfit.pathmodel.moments import Moments, Rows, moments
 from steadfit.pathmodel.options import PathOptions
 from steadfit.stats.intervals import Columns
@@ -32,7 +35,6 @@ class Estimates:
     paths: np.ndarray
     r_squared: np.ndarray
     converged: np.ndarray
-    iterations: np.ndarray
     correlation: Any = None
     covariance: Any = None
     communality: Any = None
@@ -54,7 +56,7 @@ class Fit:
 
     fitter: "Fitter"
     estimates: Estimates
-    scale: engine.ItemScale
+    scale: ItemScale
     outliers: np.ndarray | None = None
     quantile_correlation: Any = None
 
@@ -123,8 +125,8 @@ class Fitter(ABC):
     def _once(self) -> np.ndarray:
         return np.ones((1, len(self.values)), int)
 
-    def _prepare(self, counts: np.ndarray, generator: np.random.Generator) -> engine.Sample:
-        return engine.prepare(
+    def _prepare(self, counts: np.ndarray, generator: np.random.Generator) -> Sample:
+        return prepare(
             self.values,
             self.design.stages[0].structure,
             ratings=self.ratings,
@@ -182,7 +184,7 @@ class LeastSquaresFitter(Fitter):
             whole = moments(self.rows, self._once)
             none = np.full((self.values.shape[1], 0), np.nan)
             estimates, outliers = self.from_moments(whole), None
-            scale = engine.ItemScale(whole.mean[0], whole.sd[0], none, none)
+            scale = ItemScale(whole.mean[0], whole.sd[0], none, none)
         R, start = estimates.correlation[0, 0], {}
         for s, W in self.oriented_as(estimates.weights[0, 0]).start.items():
             structure, own = self.design.stages[s].structure, R[: len(W), : len(W)]
@@ -208,23 +210,20 @@ class LeastSquaresFitter(Fitter):
         R[:, block], R[:, :, block] = across, across.mT
         return self.from_moments(replace(whole, correlation=R))
 
-    def _fenced(self, sample: engine.Sample) -> Estimates:
+    def _fenced(self, sample: Sample) -> Estimates:
         return self.from_moments(moments(Rows.of(sample.values), sample.weights[None]))
 
     def from_moments(self, given: Moments) -> Estimates:
         design, R = self.design, given.correlation
         W = np.zeros((len(R), *design.membership.shape))
-        runs = []
+        converged = np.ones(len(R), bool)
         for s, stage in enumerate(design.stages):
             if s == 1:
                 E = _expansion(design, W)
                 R = E.mT @ R @ E
-            runs.append(
-                engine.fit_least_squares(
-                    R, stage.structure, start=self.start.get(s), **self._controls
-                )
-            )
-            W[:, : R.shape[1], stage.members] = runs[-1].weights
+            run = fit_least_squares(R, stage.structure, start=self.start.get(s), **self._controls)
+            W[:, : R.shape[1], stage.members] = run.weights
+            converged &= run.converged
         item_weights = E @ W if design.scored else W
         RW = R @ W
         loadings, S = RW * design.membership, W.mT @ RW
@@ -240,9 +239,7 @@ class LeastSquaresFitter(Fitter):
             paths[:, places], r_squared[:, target] = assessment.regression(
                 S, sources, target, ridge
             )
-        converged = np.all([run.converged for run in runs], axis=0)
-        iterations = np.max([run.iterations for run in runs], axis=0)
-        arrays = (W, loadings, item_weights, paths, r_squared, converged, iterations, R, S)
+        arrays = (W, loadings, item_weights, paths, r_squared, converged, R, S)
         return Estimates(*(array[:, None] for array in arrays))
 
 
@@ -263,26 +260,26 @@ class QuantileFitter(Fitter):
             V = sample.values @ _expansion(self.design, estimates.weights[0, t])
             Y = V @ estimates.weights[0, t]
             correlation[t] = [
-                engine.quantile_correlation(sample, V[:, j], Y[:, k], self.options.levels[t])
+                quantile_correlation(sample, V[:, j], Y[:, k], self.options.levels[t])
                 for j, k in zip(*self.design.entries, strict=True)
             ]
         outliers = sample.outliers if self.options.robust else None
         return Fit(replace(self, start=runs), estimates, sample.scale, outliers, correlation)
 
-    def _from_sample(self, sample: engine.Sample, full: bool) -> tuple[Estimates, dict[Any, Any]]:
+    def _from_sample(self, sample: Sample, full: bool) -> tuple[Estimates, dict[Any, Any]]:
         """The estimates and the engine's runs. Only the `full` sample's are assessed."""
         design, taus, smoothing = self.design, self.options.levels, self.options.smoothing
         weights, loadings, communality = np.zeros((3, len(taus), *design.membership.shape))
         K = len(design.constructs)
         paths = np.full((len(taus), len(design.regressors), K), np.nan)
         r_squared = np.full((len(taus), K), np.nan)
-        iterations, cycle = np.zeros((2, len(taus)), int)
+        cycle = np.zeros(len(taus), int)
         converged, runs = np.ones(len(taus), bool), {}
 
-        def run(key: Any, rows: engine.Sample, stage: int, levels: slice) -> None:
+        def run(key: Any, rows: Sample, stage: int, levels: slice) -> None:
             members, size = design.stages[stage].members, rows.values.shape[1]
             structure = design.stages[stage].structure
-            fit = runs[key] = engine.fit_quantiles(
+            fit = runs[key] = fit_quantiles(
                 rows,
                 structure,
                 taus[levels],
@@ -301,7 +298,6 @@ class QuantileFitter(Fitter):
             paths[levels, np.array(members)[:, None], members] = fit.paths
             r_squared[levels, members] = fit.pseudo_r2
             converged[levels] &= fit.converged
-            iterations[levels] = np.maximum(iterations[levels], fit.iterations)
             cycle[levels] = np.maximum(cycle[levels], fit.cycle)
 
         run("items", sample, 0, slice(None))
@@ -318,10 +314,10 @@ class QuantileFitter(Fitter):
             scores = sample.values @ item_weights[t]
             Y = with_products(design, scores, sample.weights / sample.weights.sum())
             for target, sources in moderated.items():
-                paths[t, sources, target], _, r_squared[t, target] = engine.regress_scores(
+                paths[t, sources, target], r_squared[t, target] = regress_scores(
                     sample, Y[:, sources], Y[:, target], taus[t], runs["items"].bandwidth
                 )
         listed = paths[:, *np.transpose(design.edges)]
-        arrays = (weights, loadings, item_weights, listed, r_squared, converged, iterations)
+        arrays = (weights, loadings, item_weights, listed, r_squared, converged)
         estimates = Estimates(*(array[None] for array in arrays))
         return replace(estimates, communality=communality[None], cycle=cycle[None]), runs

@@ -207,6 +207,5 @@ def _add_holm(tests: Sequence[Columns], confidence: float) -> None:
         p = holm(np.stack([each["p_value"] for each in tests], axis=-1))
         for j, each in enumerate(tests):
             del each["significant"]
-            each["holm_p_value"], each["significant"] = intervals.verdict(
-                p[..., j], confidence
-            ).values()
+            adjusted = intervals.verdict(p[..., j], confidence)
+            each["holm_p_value"], each["significant"] = adjusted.values()

@@ -8,7 +8,7 @@ and a path of 0 then looks significant several times too often.
 
 import numpy as np
 
-from steadfit.pathmodel.engine import Structure
+from steadfit.pathmodel.engine.structure import Structure
 
 MARGIN = 1.5
 CANCELLING = 0.75

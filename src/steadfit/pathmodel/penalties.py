@@ -23,9 +23,8 @@ def penalised(fitter: Fitter) -> Fitter:
     targets = [k for k, (_, sources) in design.equations.items() if len(sources) > 1]
 
     def having(on_blocks: dict[int, float], on_equations: dict[int, float]) -> Fitter:
-        return replace(
-            fitter, design=replace(design, block_ridge=on_blocks, equation_ridge=on_equations)
-        )
+        changed = replace(design, block_ridge=on_blocks, equation_ridge=on_equations)
+        return replace(fitter, design=changed)
 
     penalty = ridge if isinstance(ridge, float) else PILOT_PENALTY
     uniform = having(dict.fromkeys(blocks, penalty), dict.fromkeys(targets, penalty))
@@ -41,9 +40,8 @@ def penalised(fitter: Fitter) -> Fitter:
     proxies: dict[int, np.ndarray] = {}
     for stage in design.stages:
         own, paths = scores[:, stage.members], stage.structure.paths
-        proxies |= dict(
-            zip(stage.members, (own @ ((paths | paths.T) * (own.T @ own))).T, strict=True)
-        )
+        sums = own @ ((paths | paths.T) * (own.T @ own))
+        proxies |= dict(zip(stage.members, sums.T, strict=True))
     return having(
         {k: _best(variables[:, design.blocks[k]], proxies[k]) for k in blocks},
         {k: _best(Y[:, design.equations[k][1]], Y[:, k]) for k in targets},

@@ -9,7 +9,7 @@ import pandas as pd
 from steadfit.base.missing import missing_codes
 from steadfit.base.predictor import Predictor
 from steadfit.pathmodel.data import as_table, item_values, refuse_undeclared_codes, usable_rows
-from steadfit.pathmodel.engine import ItemScale
+from steadfit.pathmodel.engine.sample import ItemScale
 
 PERCENTILES = np.linspace(0, 100, 101)
 
@@ -42,10 +42,9 @@ class PathPredictor(Predictor):
         gaps = np.isnan(values)
         scores = np.where(~gaps @ (self.weights != 0), self.score(values), np.nan)
         columns: dict[str, np.ndarray] = {}
-        for name, score, quantiles in zip(
-            self.outputs, scores.T, self.score_quantiles.T, strict=True
-        ):
-            columns |= {name: score, f"{name} percentile": percentile(score, quantiles)}
+        for k, name in enumerate(self.outputs):
+            columns[name] = scores[:, k]
+            columns[f"{name} percentile"] = percentile(scores[:, k], self.score_quantiles[:, k])
         return pd.DataFrame(columns | {"missing indicators": gaps.sum(axis=1)})
 
     def score(self, values: np.ndarray) -> np.ndarray:

@@ -4,9 +4,10 @@ import numpy as np
 
 from steadfit.base.names import find_columns
 from steadfit.base.seeds import stream
-from steadfit.pathmodel import cautions, engine, resampling
+from steadfit.pathmodel import cautions, resampling
 from steadfit.pathmodel.data import select_rows
 from steadfit.pathmodel.design import lay_out
+from steadfit.pathmodel.engine.ratings import rating_items
 from steadfit.pathmodel.fitting import Fit, Fitter, LeastSquaresFitter, QuantileFitter
 from steadfit.pathmodel.model.constructs import Model
 from steadfit.pathmodel.options import PathOptions
@@ -64,5 +65,5 @@ def _ratings(values: np.ndarray, items: list[str], options: PathOptions) -> np.n
     if not options.levels or not options.ratings or (published and options.ratings == "auto"):
         return None
     if not isinstance(options.ratings, tuple):
-        return engine.rating_items(values)
+        return rating_items(values)
     return np.isin(np.arange(len(items)), find_columns(options.ratings, items, "indicator"))

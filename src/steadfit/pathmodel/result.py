@@ -53,10 +53,8 @@ class PathResult(Result):
 
     @classmethod
     def of(cls, fitted: Fitted, model: str) -> Self:
-        settings, notes = (
-            {"model": model} | fitted.options.settings(),
-            tuple(cautions.notes(fitted)),
-        )
+        settings = {"model": model} | fitted.options.settings()
+        notes = tuple(cautions.notes(fitted))
         return cls(fitted=fitted, options=fitted.options, settings=settings, notes=notes)
 
     def with_section(self, name: str, section: Section, **options: Any) -> Self:
@@ -114,9 +112,8 @@ class PathResult(Result):
             yield Table("outliers", caption, frame, per_row=True)
         scores = self.scores.reset_index(drop=True).rename(columns={"row": "row (score)"})
         scores.insert(0, "row", names)
-        yield Table(
-            "scores", "Standardised construct scores.", scores, slice(1, None), per_row=True
-        )
+        caption = "Standardised construct scores."
+        yield Table("scores", caption, scores, named=slice(1, None), per_row=True)
 
     def __getattr__(self, name: str) -> pd.DataFrame:
         if name in ("paths", "loadings", "weights", "r_squared"):  # these need no other table

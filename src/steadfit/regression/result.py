@@ -118,9 +118,8 @@ class Regression(Result):
     def _tables(self) -> Iterator[Table]:
         level = getattr(self.options, "confidence", 0.95)
         yield Table("coefficients", self.about_coefficients, self.coefficients, confidence=level)
-        yield Table(
-            "fit", self.about_fit, self._frame({}, {"n": self.problem.rows} | self._fit_columns())
-        )
+        columns = {"n": self.problem.rows} | self._fit_columns()
+        yield Table("fit", self.about_fit, self._frame({}, columns))
 
     def _summary(self) -> Iterator[Table]:
         yield next(self._tables())

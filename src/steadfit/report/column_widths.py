@@ -65,7 +65,7 @@ def _part(columns: list[ShownColumn], least: list[float], page: float, size: flo
     widths = least
     for with_headers in (False, True):
         wanted = [
-            max(width, _widest([*column.cells, column.header * with_headers]) + PADDING)
+            max(width, _widest([*column.cells, column.header if with_headers else ""]) + PADDING)
             for column, width in zip(columns, widths, strict=True)
         ]
         need, spare = sum(wanted) - sum(widths), max(0, page - sum(widths))

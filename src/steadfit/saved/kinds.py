@@ -83,9 +83,8 @@ def read_predictor(name: str, members: Any) -> Predictor:
             "Upgrade steadfit to use it."
         )
     kind = KINDS[name]
-    predictor = decode(
-        members, getattr(importlib.import_module(kind.module), kind.name), "predictor"
-    )
+    module = importlib.import_module(kind.module)
+    predictor = decode(members, getattr(module, kind.name), "predictor")
     kind.check(predictor)
     return predictor
 

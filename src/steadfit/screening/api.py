@@ -38,9 +38,8 @@ def screen(
     covariates: columns to adjust for, such as batch and age.
     """
     options = ScreenOptions.among(locals())
-    return solve(
-        make_problem(X, y, options, covariates), Pool(n_jobs, client, progress), options.fdr
-    )
+    problem = make_problem(X, y, options, covariates)
+    return solve(problem, Pool(n_jobs, client, progress), options.fdr)
 
 
 def solve(problem: Problem, pool: Pool, fdr: float | None = None) -> Screening:

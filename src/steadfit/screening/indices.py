@@ -61,9 +61,8 @@ class SummedGaps(Index):
 class LargestGap(Index):
     def share_for_missing(self, observed: np.ndarray, sizes: np.ndarray) -> np.ndarray:
         """The ratio of √(Σ 1/n_r)."""
-        return np.sqrt(
-            (1 / sizes).sum() / (1 / np.where(observed > 0, observed, sizes)).sum(axis=1)
-        )
+        seen = np.where(observed > 0, observed, sizes)
+        return np.sqrt((1 / sizes).sum() / (1 / seen).sum(axis=1))
 
     def null_threshold(self, sizes: np.ndarray, level: float) -> float:
         """From Kolmogorov's tail 2 exp(−2D² / (1/n_r + 1/n_s)), summed over pairs of classes."""

@@ -86,9 +86,8 @@ class Screening(Result):
         )
         yield Table("ranking", caption, self.ranking())
         caption = f"Every feature on its own, or the top {MOST_LISTED:,} of more."
-        yield Table(
-            "marginal_scores", caption, self._marginal_table(best(self.scores, MOST_LISTED))
-        )
+        listed = best(self.scores, MOST_LISTED)
+        yield Table("marginal_scores", caption, self._marginal_table(listed))
 
     def _marginal_table(self, columns: np.ndarray) -> pd.DataFrame:
         return pd.DataFrame(

@@ -23,9 +23,8 @@ def combinations_of(columns: np.ndarray, kept: np.ndarray) -> dict[int, dict[int
     """Each other column as a weighted sum of the independent ones, `kept`."""
     others = np.setdiff1d(np.arange(columns.shape[1]), kept)
     Q, R = np.linalg.qr(columns[:, kept])
+    solutions = np.linalg.solve(R, Q.T @ columns[:, others]).T
     return {
         int(column): {int(j): w for j, w in zip(kept, weights, strict=True) if abs(w) > INVOLVED}
-        for column, weights in zip(
-            others, np.linalg.solve(R, Q.T @ columns[:, others]).T, strict=True
-        )
+        for column, weights in zip(others, solutions, strict=True)
     }

@@ -51,11 +51,8 @@ class Regress(Fitting):
             raise InputError("`target` needs the name of a column.")
         if self.compare and self.counts:
             raise InputError("`compare` leaves rows out whole, so it cannot be used with `counts`.")
-        implied = (
-            name
-            for name, family in FAMILIES.items()
-            if self.options.keys() & set(family.implied_by)
-        )
+        given = self.options.keys()
+        implied = (name for name, family in FAMILIES.items() if given & set(family.implied_by))
         method = (self.method or next(implied, "ridge")).lower().replace("least-squares", "ols")
         check_choice("method", method, list(FAMILIES))
         self._fill(method=method)
@@ -71,7 +68,7 @@ class Regress(Fitting):
         if self.error_cov is not None:
             beside["error_cov"] = self._read_covariance(self.error_cov, len(y))
         if self.drop_incomplete:
-            from steadfit.regression.complete import complete_rows
+            from steadfit.regression.data import complete_rows
 
             X, y, beside = complete_rows(X, y, beside)
         try:
@@ -83,9 +80,8 @@ class Regress(Fitting):
             common = {k: v for k, v in {"seed": self.seed, **self.options}.items() if k in shared}
             usual = self.method == "ridge" and self.options.keys() <= {*shared, "confidence"}
             also = {} if usual else {f"Chosen {self.method}": estimator}
-            fit = fit.with_comparison(
-                sf.compare_estimators(X, y, also=also, **common, **beside, **work)
-            )
+            comparison = sf.compare_estimators(X, y, also=also, **common, **beside, **work)
+            fit = fit.with_comparison(comparison)
         columns = ("target", "predictors", "drop", "weights", "counts", "variances")
         return self._recorded(fit, "method", *columns, "drop_incomplete")
 

@@ -7,14 +7,10 @@ from scipy import optimize, special
 
 import steadfit as sf
 from benchmarks.studies.quantile_paths import BLOCKS, STRUCTURE, TAUS, default, draw, published
-from steadfit.pathmodel.engine import (
-    Structure,
-    fit_least_squares,
-    fit_quantiles,
-    prepare,
-    regress_scores,
-)
-from steadfit.pathmodel.engine.structure import SCHEMES
+from steadfit.pathmodel.engine.least_squares import fit_least_squares
+from steadfit.pathmodel.engine.quantiles import fit_quantiles, regress_scores
+from steadfit.pathmodel.engine.sample import prepare
+from steadfit.pathmodel.engine.structure import SCHEMES, Structure
 
 CHAIN = np.triu(np.ones((4, 4), bool), 1)
 
@@ -47,9 +43,8 @@ def test_smoothed_fit_is_a_fixed_point_of_the_stated_steps(tau):
         assert_allclose(fit.loadings[0, block, k], loadings, atol=1e-7)
     expected = smoothed_slopes(scores[:, :3], scores[:, 3], tau, h)
     assert_allclose(fit.paths[0, :3, 3], expected, atol=1e-7)
-    slopes, intercept, pseudo_r2 = regress_scores(sample, scores[:, :3], scores[:, 3], tau, h)
+    slopes, pseudo_r2 = regress_scores(sample, scores[:, :3], scores[:, 3], tau, h)
     assert_allclose([*slopes, pseudo_r2], [*expected, fit.pseudo_r2[0, 3]], atol=1e-7)
-    assert abs(np.mean(scores[:, 3] < intercept + scores[:, :3] @ slopes) - tau) < 0.01
 
 
 def test_default_fits_converge_where_exact_ones_cycle():
@@ -145,6 +140,6 @@ def test_a_constant_item_fails_quietly(scheme, smoothing):
     raw[:, 4] = 0.1
     sample = prepare(raw, STRUCTURE, robust=True)
     fit = fit_quantiles(sample, STRUCTURE, TAUS, scheme=scheme, smoothing=smoothing)
-    assert list(np.flatnonzero(sample.constant)) == [4]
+    assert list(np.flatnonzero(np.isnan(sample.scale.spread))) == [4]
     assert not fit.converged.any()
     assert np.isnan(fit.paths).all()

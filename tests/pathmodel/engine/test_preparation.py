@@ -15,9 +15,12 @@ from benchmarks.studies.quantile_paths import (
     trend,
 )
 from steadfit.examples.factors import OUTLIERS
-from steadfit.pathmodel.engine import Structure, fit_quantiles, prepare, rating_items
 from steadfit.pathmodel.engine.ordered_probit import fit_block
 from steadfit.pathmodel.engine.outliers import outlying_cells
+from steadfit.pathmodel.engine.quantiles import fit_quantiles
+from steadfit.pathmodel.engine.ratings import rating_items
+from steadfit.pathmodel.engine.sample import prepare
+from steadfit.pathmodel.engine.structure import Structure
 
 SEEDS = range(20)
 
@@ -64,7 +67,6 @@ def test_draws_keep_the_order_of_the_answers():
     sample = prepare(raw, STRUCTURE, ratings=rating_items(raw))
     for answers, drawn in zip(raw[sample.origin].T, sample.values.T, strict=True):
         assert (np.diff(answers[np.argsort(drawn)]) >= 0).mean() > 0.995
-    assert_allclose(sample.scale.restore(sample.scale.apply(raw)), raw)
     assert_allclose(sample.scale.apply(raw).mean(axis=0), 0, atol=1e-12)
 
 

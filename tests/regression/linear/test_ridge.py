@@ -12,7 +12,7 @@ from scipy import optimize, sparse
 
 import steadfit as sf
 from benchmarks.studies.shrinkage_coverage import coverage
-from steadfit.stats.ridge_solutions import solve_ridge, solve_ridge_from_rows
+from steadfit.screening.classifier.discriminant import solve_ridge, solve_ridge_from_rows
 
 
 def data(n, p, seed=0, targets=None):

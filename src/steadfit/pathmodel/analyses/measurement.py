@@ -21,9 +21,8 @@ def section(fitted: Fitted) -> Section:
     if fitted.taus:
         frames["communality"] = _communality(fitted)
     if fitted.pruned:
-        frames["pruned"] = pd.DataFrame(
-            fitted.pruned, columns=["construct", "indicator", "loading"]
-        )
+        columns = ["construct", "indicator", "loading"]
+        frames["pruned"] = pd.DataFrame(fitted.pruned, columns=columns)
     return Section(fitted.tables(frames, CAPTIONS), charts=list(loading_charts(fitted)))
 
 

@@ -39,10 +39,8 @@ def section(fitted: Fitted) -> Section:
             f"{row.source} → {row.via} → {row.target} ({row.estimate:.2f})"
             for row in found[found["significant"]].itertuples()
         ]
-        findings = [
-            fitted.at_central(f"significant indirect effects: {joined(named, 3) or 'none'}.")
-        ]
-    return Section(fitted.tables(frames, CAPTIONS), findings)
+        findings = [f"significant indirect effects: {joined(named, 3) or 'none'}."]
+    return Section(fitted.tables(frames, CAPTIONS), list(map(fitted.at_central, findings)))
 
 
 def _beside_direct(fitted: Fitted, table: pd.DataFrame, effects: Effects) -> pd.DataFrame:

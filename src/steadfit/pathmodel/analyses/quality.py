@@ -65,9 +65,8 @@ def section(fitted: Fitted) -> Section:
             )
     if "reliability" in frames and not findings:
         findings = ["The mode A constructs meet the usual thresholds of reliability and validity."]
-    return Section(
-        [replace(each, named=_SCORE_COLUMNS.get(each.name)) for each in tables], findings
-    )
+    tables = [replace(each, named=_SCORE_COLUMNS.get(each.name)) for each in tables]
+    return Section(tables, findings)
 
 
 @dataclass(frozen=True, eq=False)
@@ -84,12 +83,8 @@ class _Assessor:
     def arrays(self) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
         """The variables' correlations, the weights, the loadings and the regressors' covariance."""
         found = self.fitted.fit.estimates
-        return (
-            found.correlation[0, 0],
-            found.weights[0, 0],
-            found.loadings[0, 0],
-            found.covariance[0, 0],
-        )
+        R, W, L, S = found.correlation, found.weights, found.loadings, found.covariance
+        return R[0, 0], W[0, 0], L[0, 0], S[0, 0]
 
     @cached_property
     def measures(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -121,9 +116,8 @@ class _Assessor:
             (f_squared >= 0, "none"),
         )
         columns = {"f_squared": f_squared, "size": size, "vif": vif, "flag": _collinear(vif)}
-        return pd.DataFrame(self.fitted.ends(design.edges) | columns).head(
-            len(design.written_edges)
-        )
+        table = pd.DataFrame(self.fitted.ends(design.edges) | columns)
+        return table.head(len(design.written_edges))
 
     def reliability(self) -> pd.DataFrame:
         design, (R, L, M) = self.design, self.measures
@@ -160,9 +154,8 @@ class _Assessor:
             columns["upper"] = self.fitted.inference.columns["htmt"]["upper"][0]
             rules.append((columns["upper"] > 0.9, "upper bound above 0.90"))
         first, second = self.fitted.ends(pairs).values()
-        return pd.DataFrame(
-            {"construct": first, "other_construct": second, **columns, "flag": flag(*rules)}
-        )
+        labels = {"construct": first, "other_construct": second}
+        return pd.DataFrame(labels | columns | {"flag": flag(*rules)})
 
     def fornell_larcker(self) -> pd.DataFrame:
         design, K = self.design, len(self.design.constructs)
@@ -184,9 +177,8 @@ class _Assessor:
         own = np.abs(correlations[np.arange(len(owners)), owners])
         beaten = np.abs(correlations[:, first_order]).max(axis=1) > own
         flags = flag((beaten & ~design.mode_b[owners], "higher on another construct"))
-        return self._matrix(
-            {"construct": self.fitted.named(owners), "indicator": design.items}, correlations, flags
-        )
+        labels: Labels = {"construct": self.fitted.named(owners), "indicator": design.items}
+        return self._matrix(labels, correlations, flags)
 
     def _matrix(self, labels: Labels, values: np.ndarray, flags: np.ndarray) -> pd.DataFrame:
         taken = (*labels, "flag")
@@ -195,9 +187,8 @@ class _Assessor:
 
     def item_vif(self) -> pd.DataFrame:
         R = self.arrays[0]
-        vif = np.concatenate(
-            [assessment.variance_inflation(submatrix(R, block)) for block in self.design.blocks]
-        )
+        blocks = (submatrix(R, block) for block in self.design.blocks)
+        vif = np.concatenate(list(map(assessment.variance_inflation, blocks)))
         return pd.DataFrame(self.fitted.entries | {"vif": vif, "flag": _collinear(vif)})
 
     def model_fit(self) -> pd.DataFrame:
@@ -213,12 +204,9 @@ class _Assessor:
             matrices["estimated"] = assessment.implied_correlation(S[:K, :K], causes)
         free = submatrix(design.membership * design.mode_b, variables, kept)
         R, L = submatrix(R, variables), submatrix(L, variables, kept)
-        srmr = np.array(
-            [assessment.srmr(R, L, submatrix(C, kept), free) for C in matrices.values()]
-        )
-        return pd.DataFrame(
-            {"model": list(matrices), "srmr": srmr, "flag": flag((srmr > 0.08, "above 0.08"))}
-        )
+        srmr = [assessment.srmr(R, L, submatrix(C, kept), free) for C in matrices.values()]
+        flags = flag((np.array(srmr) > 0.08, "above 0.08"))
+        return pd.DataFrame({"model": list(matrices), "srmr": srmr, "flag": flags})
 
 
 def _collinear(vif: np.ndarray) -> np.ndarray:

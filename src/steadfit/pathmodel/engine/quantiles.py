@@ -12,9 +12,9 @@ from steadfit.pathmodel.engine.regressions import (
     Rows,
     explain,
     measure,
+    pseudo_r_squared,
     quantile_covariance,
     regress,
-    summarise,
 )
 from steadfit.pathmodel.engine.sample import Sample
 from steadfit.pathmodel.engine.structure import SCHEMES, Packed, Structure
@@ -33,11 +33,9 @@ class QuantileFit:
 
     weights: np.ndarray  # (T, p, K)
     loadings: np.ndarray
-    item_intercepts: np.ndarray
     communality: np.ndarray
     paths: np.ndarray  # (T, K, K)
-    intercepts: np.ndarray  # (T, K)
-    pseudo_r2: np.ndarray
+    pseudo_r2: np.ndarray  # (T, K)
     iterations: np.ndarray  # (T,)
     converged: np.ndarray
     cycle: np.ndarray
@@ -61,7 +59,7 @@ def fit_quantiles(
     """Fit each level. `smoothing` is the bandwidth in SDs: None for the default, 0 for exact fits.
 
     A resample passes the full fit as `start`, and takes its weights and signs from it. Without
-    `assess`, item intercepts and communalities are left as NaN.
+    `assess`, communalities are left as NaN.
     """
     R, packed = sample.correlation, structure.packed
     (m, p), K, T = sample.values.shape, len(structure.blocks), len(taus)
@@ -77,7 +75,7 @@ def fit_quantiles(
     items, scores = np.ascontiguousarray(sample.values.T), np.empty((K, m))
     design, work = np.ones((widest + 2, m)), np.empty((WORK_ROWS, m))
     basis, history = np.empty((K, 2 * p), np.int64), np.empty((max_iterations + 1, K * p))
-    outer, paths, inner = np.zeros((T, 3, p, K)), np.zeros((T, K, K)), np.empty((T, 2, K))
+    outer, paths, inner = np.zeros((T, 2, p, K)), np.zeros((T, K, K)), np.empty((T, K))
     outcomes, signs = np.empty((T, 2), np.int64), np.array(anchors.T, order="C")
     for t, tau in enumerate(map(float, taus)):
         levels = tau, 0.5 if median_outer else tau
@@ -92,11 +90,9 @@ def fit_quantiles(
     return QuantileFit(
         weights=W.transpose(0, 2, 1),
         loadings=outer[:, 0],
-        item_intercepts=outer[:, 1],
-        communality=outer[:, 2],
+        communality=outer[:, 1],
         paths=paths,
-        intercepts=inner[:, 0],
-        pseudo_r2=inner[:, 1],
+        pseudo_r2=inner,
         iterations=outcomes[:, 0],
         converged=(outcomes[:, 1] != FAILED) & ~broken,
         cycle=np.maximum(outcomes[:, 1], 0),
@@ -129,8 +125,8 @@ def _fit_level(
 
 def regress_scores(
     sample: Sample, X: np.ndarray, y: np.ndarray, tau: float, bandwidth: float
-) -> tuple[np.ndarray, float, float]:
-    """Slopes, intercept and pseudo-R² of one score on others, over the sample's working rows."""
+) -> tuple[np.ndarray, float]:
+    """The slopes and pseudo-R² of one score on others, over the sample's working rows."""
     m, k = X.shape
     design, y = np.ones((k + 1, m)), np.array(y, float)
     design[1:] = X.T
@@ -140,9 +136,8 @@ def regress_scores(
         np.isfinite(design.sum() + y.sum())
         and regress(*problem, float(bandwidth), coef, basis, 1e-4, np.empty((WORK_ROWS, m)))
     ):
-        return np.full(k, np.nan), np.nan, np.nan
-    intercept, pseudo_r2 = summarise(*problem, coef)
-    return coef[1:], intercept, pseudo_r2
+        return np.full(k, np.nan), np.nan
+    return coef[1:], pseudo_r_squared(*problem, coef)
 
 
 def quantile_correlation(sample: Sample, y: np.ndarray, x: np.ndarray, tau: float) -> float:

@@ -55,18 +55,17 @@ def regress(
 
 
 @jit
-def summarise(
+def pseudo_r_squared(
     design: np.ndarray, y: np.ndarray, weights: np.ndarray, tau: float, coef: np.ndarray
-) -> tuple[float, float]:
-    """The intercept, and pseudo-R² = 1 − check loss / check loss of an intercept alone.
+) -> float:
+    """1 − check loss / that of an intercept alone.
 
     The intercept is the best for these slopes under the plain check loss: smoothing would move it
     away from the median.
     """
     r = np.empty(len(y))
     residuals(design, y, coef, r)
-    shift, loss = best_constant(r, weights, tau)
-    return coef[0] + shift, max(0.0, 1 - loss / best_constant(y, weights, tau)[1])
+    return max(0.0, 1 - best_constant(r, weights, tau)[1] / best_constant(y, weights, tau)[1])
 
 
 @jit(reorder=True)
@@ -150,7 +149,7 @@ def quantile_outer(
 
 @jit
 def measure(rows: Rows, packed: Packed, W: np.ndarray, assess: bool, out: np.ndarray) -> None:
-    """Regress each item on its score. out (3, p, K): loadings, intercepts and communalities."""
+    """Regress each item on its score. out (2, p, K): loadings and communalities."""
     for k in range(len(W)):
         combine(rows.items, W[k], rows.scores[k])
         assign(rows.design[1], rows.scores[k])
@@ -158,17 +157,15 @@ def measure(rows: Rows, packed: Packed, W: np.ndarray, assess: bool, out: np.nda
             rows.coef[k].fill(np.nan)
         for place, item in enumerate(packed.items[packed.bounds[k] : packed.bounds[k + 1]]):
             coef = _item_line(rows, k, place, item, rows.tau, _FINE)
-            out[0, item, k] = coef[1]
-            out[1, item, k] = out[2, item, k] = np.nan
+            out[0, item, k], out[1, item, k] = coef[1], np.nan
             if assess:
-                out[1, item, k], out[2, item, k] = summarise(
-                    rows.design[:2], rows.items[item], rows.weights, rows.tau, coef
-                )
+                y = rows.items[item]
+                out[1, item, k] = pseudo_r_squared(rows.design[:2], y, rows.weights, rows.tau, coef)
 
 
 @jit
 def explain(rows: Rows, paths: np.ndarray, slopes: np.ndarray, fit: np.ndarray) -> None:
-    """Regress each score on its predecessors. fit (2, K): intercepts and pseudo-R²."""
+    """Regress each score on its predecessors. `fit` gets each one's pseudo-R²."""
     K = len(paths)
     for k in range(K):
         size = 1
@@ -176,12 +173,12 @@ def explain(rows: Rows, paths: np.ndarray, slopes: np.ndarray, fit: np.ndarray) 
             if paths[j, k]:
                 assign(rows.design[size], rows.scores[j])
                 size += 1
-        fit[0, k] = fit[1, k] = np.nan
+        fit[k] = np.nan
         if size == 1:
             continue
         y, coef = rows.scores[k], np.full(size, np.nan)
         _regress(rows, y, rows.tau, coef, np.empty(size, np.int64), _FINE)
-        fit[0, k], fit[1, k] = summarise(rows.design[:size], y, rows.weights, rows.tau, coef)
+        fit[k] = pseudo_r_squared(rows.design[:size], y, rows.weights, rows.tau, coef)
         for j in range(K - 1, -1, -1):
             if paths[j, k]:
                 size -= 1

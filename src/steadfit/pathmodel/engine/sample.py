@@ -26,12 +26,12 @@ class ItemScale:
 
     def apply(self, raw: np.ndarray) -> np.ndarray:
         """Standardised items. A missing cell is 0, and an unseen rating is interpolated."""
-        values = (_recode(raw, self.categories, self.latent) - self.centre) / self.spread
-        return np.where(np.isnan(raw), 0.0, values)
-
-    def restore(self, values: np.ndarray) -> np.ndarray:
-        """Standardised items in the units of the answers."""
-        return _recode(values * self.spread + self.centre, self.latent, self.categories)
+        values = np.array(raw, float)
+        for item, known in enumerate(~np.isnan(self.categories)):
+            if known.any():
+                scale = self.categories[item, known], self.latent[item, known]
+                values[..., item] = np.interp(values[..., item], *scale)
+        return np.where(np.isnan(raw), 0.0, (values - self.centre) / self.spread)
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,11 +48,6 @@ class Sample:
     size: int
     outliers: np.ndarray
     scale: ItemScale
-
-    @property
-    def constant(self) -> np.ndarray:
-        """The items with no variance. Their values are NaN, and so is any fit."""
-        return np.isnan(self.scale.spread)
 
     @cached_property
     def correlation(self) -> np.ndarray:
@@ -108,11 +103,3 @@ def _standardise(values: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, I
     columns /= spread[:, None]
     none = np.empty((len(columns), 0))
     return columns.T, ItemScale(centre, spread, none, none)
-
-
-def _recode(values: np.ndarray, old: np.ndarray, new: np.ndarray) -> np.ndarray:
-    recoded = np.array(values, float)
-    for item, known in enumerate(~np.isnan(old)):
-        if known.any():
-            recoded[..., item] = np.interp(recoded[..., item], old[item, known], new[item, known])
-    return recoded

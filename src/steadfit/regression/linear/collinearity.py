@@ -148,9 +148,8 @@ class Collinearity(Result):
         if self.dependencies:
             columns = [self._labels[each.column] for each in self._dependencies]
             frame = pd.DataFrame({"feature": columns, "equation": self.dependencies})
-            yield Table(
-                "exact_dependencies", "Columns that other columns determine exactly.", frame
-            )
+            caption = "Columns that other columns determine exactly."
+            yield Table("exact_dependencies", caption, frame)
         if self.too_few_rows:
             return
         terms, (indices, proportions) = np.array(self.problem.terms, object), self._belsley
@@ -252,12 +251,8 @@ def _draw(diagnosis: Collinearity) -> Figure:
     finite = np.flatnonzero(np.isfinite(diagnosis.vif))
     figure, panels = style.figure(1, 1 + bool(len(finite)), height=2.9, squeeze=False)
     axes, shares = panels[0, 0], diagnosis.variance_shares
-    axes.plot(
-        np.arange(len(shares)) + 1,
-        shares,
-        color=style.BLUE,
-        marker="." if len(shares) < 100 else "",
-    )
+    marker = "." if len(shares) < 100 else ""
+    axes.plot(np.arange(len(shares)) + 1, shares, color=style.BLUE, marker=marker)
     axes.set(xlabel="Principal component", ylabel="Share of the variation", yscale="log")
     axes.locator_params(axis="x", integer=True)
     if len(finite):

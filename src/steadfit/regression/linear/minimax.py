@@ -230,9 +230,8 @@ def _box(bounds: Any, prior_mean: Any, features: Features) -> tuple[np.ndarray, 
     given = checks.per_column("bounds", bounds, features, np.nan, infinite=True).reshape(p, -1)
     centre = np.zeros(p)
     if given.shape[1] == 1:
-        centre = (
-            centre if prior_mean is None else checks.vector("prior_mean", prior_mean, features, 0)
-        )
+        if prior_mean is not None:
+            centre = checks.vector("prior_mean", prior_mean, features, 0)
         given = centre[:, None] + given * [-1, 1]
     elif given.shape[1] != 2:
         raise InputError("`bounds` must hold a (lower, upper) pair for each column.")

@@ -94,9 +94,8 @@ class LinearFit(Regression):
         if len(self.coef) > MOST_TERMS_LISTED:
             frame = self._largest_first().head(SUMMARY_ROWS)
             caption = "Those largest in size when standardised."
-            yield replace(
-                next(self._tables()), name="largest_coefficients", caption=caption, frame=frame
-            )
+            whole = next(self._tables())
+            yield replace(whole, name="largest_coefficients", caption=caption, frame=frame)
 
     def _largest_first(self) -> pd.DataFrame:
         order = np.argsort(-self.coefficients["standardised"].abs().to_numpy(), kind="stable")
@@ -116,9 +115,8 @@ class LinearFit(Regression):
 
     def _charts(self) -> Iterator[Chart]:
         caption = "Standardised, with intervals where the estimator has them."
-        yield self._chart(
-            "coefficients", "Coefficients", caption, partial(_draw_coefficients, self)
-        )
+        draw = partial(_draw_coefficients, self)
+        yield self._chart("coefficients", "Coefficients", caption, draw)
 
     def _describe(self, target: int) -> list[str]:
         if self.problem.total_squares[target] == 0:

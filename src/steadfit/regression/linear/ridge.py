@@ -57,9 +57,10 @@ def ridge(
     grid = None if alphas is None else checks.alpha_grid(alphas)
     rule = _rule(options.alpha, grid, df)
     problem = make_problem(X, y, vars(options), sample_weight, error_cov, pool)
-    tuned = (
-        _search(problem, rule, grid, options) if rule in SEARCHES else _set(problem, rule, options)
-    )
+    if rule in SEARCHES:
+        tuned = _search(problem, rule, grid, options)
+    else:
+        tuned = _set(problem, rule, options)
     cautions = tuned.valley_notes(shared_alpha) if grid is None else tuned.edge_notes()
     return RidgeFit(
         **problem.estimates(problem.spectrum.coef(tuned.alpha)),

@@ -95,16 +95,12 @@ class RidgeFit(PenalisedFit, WithIntervals):
     @cached_property
     def _beliefs(self) -> list[averaging.Belief]:
         """About α, if the data set it."""
-        spectrum, rule = self.problem.spectrum, self.tuning.rule
-        if rule in ("given", "df") or (rule == "prior" and self.options.sigma2):
+        spectrum, rule, sigma2 = self.problem.spectrum, self.tuning.rule, self.options.sigma2
+        if rule in ("given", "df") or (rule == "prior" and sigma2):
             return []
         if rule == "prior":
             return averaging.about_noise(spectrum, self.tuning.alpha)
-        return (
-            averaging.about_penalty(spectrum, self.options.sigma2)
-            if spectrum.penalised.any()
-            else []
-        )
+        return averaging.about_penalty(spectrum, sigma2) if spectrum.penalised.any() else []
 
     @property
     def _spread(self) -> tuple[Any, np.ndarray]:

@@ -43,9 +43,8 @@ class _Model:
         design = Design(X, np.empty((len(X), 0)), weights, covariance, intercept=False)
         weighing = checks.loss(options, features, design.whiten(X), design.precisions.sum())
         given = 0 if options.prior_mean is None else options.prior_mean
-        return cls(
-            features, design, weighing, checks.vector("prior_mean", given, features, 0), options
-        )
+        centre = checks.vector("prior_mean", given, features, 0)
+        return cls(features, design, weighing, centre, options)
 
     def offset(self, beta: Any) -> np.ndarray:
         return checks.vector("beta", beta, self.features, 0) - self.centre

@@ -1,7 +1,7 @@
 """A fitted quantile regression."""
 
 from collections.abc import Iterable, Iterator
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, Self
 
 import numpy as np
@@ -12,9 +12,10 @@ from steadfit.base.predictor import LinearPredictor
 from steadfit.base.section import Chart
 from steadfit.base.table import Table
 from steadfit.base.words import counted, listing
+from steadfit.drawing import style
+from steadfit.drawing.style import Figure
 from steadfit.regression.options import QuantileOptions
 from steadfit.regression.quantile import inference
-from steadfit.regression.quantile.figures import coefficient_chart
 from steadfit.regression.quantile.problem import Problem
 from steadfit.regression.result import Regression
 from steadfit.stats.student import t_test
@@ -31,6 +32,7 @@ _CITATIONS = (
     "Koenker, R., and Machado, J. A. F. (1999). Goodness of fit and related inference processes "
     "for quantile regression. Journal of the American Statistical Association, 94(448), 1296–1310.",
 )
+MOST_PANELS = 12
 
 
 class QuantileRegression(Regression):
@@ -247,7 +249,7 @@ class QuantileRegression(Regression):
         return _CITATIONS
 
     def _charts(self) -> Iterable[Chart]:
-        yield coefficient_chart(self)
+        yield _coefficient_chart(self)
 
 
 def _shaped(by_level: np.ndarray, options: QuantileOptions) -> Any:
@@ -261,3 +263,44 @@ def _levels(taus: np.ndarray) -> str:
     if len(taus) > 9:
         return f"{taus.min():g} to {taus.max():g} ({len(taus)} levels)"
     return ", ".join(f"{tau:g}" for tau in taus)
+
+
+def _coefficient_chart(result: QuantileRegression) -> Chart:
+    caption = (
+        f"Each coefficient by quantile level, with pointwise {result.options.confidence:.0%} "
+        "intervals. A slope that changes with the level acts on the response's spread or shape."
+    )
+    if len(result.problem.terms) > MOST_PANELS:
+        caption += f" The {MOST_PANELS} terms with the largest t values are shown."
+    return Chart("coefficients", "Coefficients across quantiles", caption, partial(_draw, result))
+
+
+def _draw(result: QuantileRegression) -> Figure:
+    order, terms = np.argsort(result.taus), result.problem.terms
+    taus, means = result.taus[order], result.least_squares
+    estimate, lower, upper, t_value = (
+        result.coefficients[name].to_numpy().reshape(len(taus), -1)[order].T
+        for name in ("estimate", "lower", "upper", "t_value")
+    )
+    strongest = np.argsort(-np.nan_to_num(np.abs(t_value)).max(axis=1), kind="stable")
+    shown = sorted([j for j in strongest if not np.isnan(estimate[j, 0])][:MOST_PANELS])
+    figure, panels = style.panels(len(shown), height=2.2 if len(shown) <= 3 else 1.7, sharex=True)
+    band = f"{result.options.confidence:.0%} interval"
+    for axes, j in zip(panels, shown, strict=True):
+        marker = "o" if len(taus) < 20 else ""
+        axes.plot(taus, estimate[j], marker=marker, ms=3, color=style.BLUE, label="Estimate")
+        if len(taus) > 1:
+            axes.fill_between(
+                taus, lower[j], upper[j], color=style.BLUE, alpha=0.2, lw=0, label=band
+            )
+        else:
+            axes.vlines(taus, lower[j], upper[j], color=style.BLUE, label=band)
+        style.reference_line(axes, y=means[j], color=style.RED, label="Least squares")
+        if np.prod(axes.get_ylim()) < 0:
+            style.reference_line(axes, y=0, linestyle="-")
+        axes.set(title=style.short(terms[j], 24), xlim=(0, 1))
+        axes.tick_params(labelbottom=True)
+        axes.set_xlabel("Quantile level τ")
+    panels[0].set_ylabel("Coefficient")
+    style.legend(figure)
+    return figure

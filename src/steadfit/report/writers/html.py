@@ -23,15 +23,9 @@ def render(result: Result, name: Path) -> bytes:
         for kind, chart in result.charts().items()
         if not chart.extra
     ]
-    page = (
-        _templates()
-        .get_template("report.html")
-        .render(
-            document=document(result),
-            figures=figures,
-            parts=functools.partial(column_widths.parts, page=PAGE_POINTS),
-        )
-    )
+    template = _templates().get_template("report.html")
+    parts = functools.partial(column_widths.parts, page=PAGE_POINTS)
+    page = template.render(document=document(result), figures=figures, parts=parts)
     return page.lstrip().encode(errors="replace")
 
 

@@ -123,14 +123,16 @@ def _table_xml(part: column_widths.Part) -> str:
 
     def row(texts: tuple[str, ...], *, header: bool = False, with_next: bool) -> str:
         under = f'<w:tcBorders>{rule("bottom", 4)}</w:tcBorders><w:vAlign w:val="bottom"/>'
+        under, repeat = (under, "<w:tblHeader/>") if header else ("", "")
+        keep = "<w:keepNext/>" if with_next else ""
         cells = "".join(
-            f'<w:tc><w:tcPr><w:tcW w:w="{width}" w:type="dxa"/>{under * header}</w:tcPr>'
-            f'<w:p><w:pPr><w:pStyle w:val="TableText"/>{"<w:keepNext/>" * with_next}'
+            f'<w:tc><w:tcPr><w:tcW w:w="{width}" w:type="dxa"/>{under}</w:tcPr>'
+            f'<w:p><w:pPr><w:pStyle w:val="TableText"/>{keep}'
             f"{_alignment(column.numeric, header)}</w:pPr>"
             f"{_runs(text, column.numeric and not header, part.points)}</w:p></w:tc>"
             for text, width, column in zip(texts, twips, part.columns, strict=True)
         )
-        return f"<w:tr><w:trPr><w:cantSplit/>{'<w:tblHeader/>' * header}</w:trPr>{cells}</w:tr>"
+        return f"<w:tr><w:trPr><w:cantSplit/>{repeat}</w:trPr>{cells}</w:tr>"
 
     headers = tuple(
         "\n".join(column_widths.header_lines(column.header, share * TEXT_WIDTH.pt / part.points))

@@ -130,7 +130,7 @@ class Classification(Result):
         error, chance = np.linalg.norm(errors[1:]) / len(classes), 1 / len(classes)
         balanced = ["balanced accuracy", self.balanced_accuracy, error, np.nan, np.nan, chance]
         table.loc[len(table)] = balanced
-        return table
+        return table.reset_index(drop=True)
 
     def _stability(self) -> pd.DataFrame:
         models = self.held_out.models
