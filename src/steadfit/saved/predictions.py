@@ -14,6 +14,7 @@ from steadfit.base.words import counted
 RESEARCH_ONLY = "This is a research score, not a diagnosis."
 
 
+_ENDS = {0: "at or below the lowest in", 100: "at or above the highest in"}
 _AT_LEVEL = re.compile(r"(.*) \(tau=(\d\.?\d*(?:e-\d+)?)\)")
 
 
@@ -59,16 +60,22 @@ class Predictions(Result):
             columns.setdefault(name, []).append((abs(float(level) - 0.5), output))
         return {name: min(levels)[1] for name, levels in columns.items()}
 
+    def _headline(self) -> tuple[str, str]:
+        """The last second-order construct, or else the last of several indicators: no control."""
+        used = pd.DataFrame(self.model.predictor.weights != 0, columns=self.model.outputs)
+        breadth = (used.T @ used).sum() + (used.sum() > 1)
+        return max(reversed(self._middle_scores().items()), key=lambda each: breadth[each[1]])
+
     def _about_scores(self) -> list[str]:
-        name, column = list(self._middle_scores().items())[-1]
+        name, column = self._headline()
         found = ["Scores are in the study's standard deviations, from its mean."]
         if leveled := _AT_LEVEL.fullmatch(column):
             found[0] += f" The summary is at τ = {leveled[2]}; the table has every level."
         if len(self.table) == 1 and pd.notna(score := self.table[column].iloc[0]):
             place = self.table[f"{column} percentile"].iloc[0]
+            where = _ENDS.get(place, f"above about {min(max(place, 1), 99):.0f}% of")
             found.append(
-                f"'{self.table.iloc[0, 0]}' scores {score:.2f} on '{name}', above about "
-                f"{place:.0f}% of the study."
+                f"'{self.table.iloc[0, 0]}' scores {score:.2f} on '{name}', {where} the study."
             )
         if (gaps := self.table["missing indicators"]).any():
             found.append(

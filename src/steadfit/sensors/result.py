@@ -181,7 +181,8 @@ class VitalsResult(Result):
             f"({periods}), and each signal was described in each period by these figures: "
             f"{figures}. Quantiles were interpolated linearly between order statistics. "
             + (f"Readings outside a plausible range were left out ({ranges}). " if ranges else "")
-            + "Repeated rows counted once. A period with fewer than "
+            + ("Repeated rows counted once. " if self.tallies[..., series.REPEATED].any() else "")
+            + "A period with fewer than "
             f"{counted(recipe.min_readings, 'reading')} was treated as missing."
         )
 

@@ -31,6 +31,8 @@ def section(fitted: Fitted) -> Section:
     slopes = fitted.central(frame)
     paths = fitted.central(fitted.paths).set_index(["source", "target"])
     caption = "The fitted line at the moderator's mean, and one SD below and above it."
+    if (frame["source"] == frame["moderator"]).any():
+        caption += " A square is drawn as its fitted curve."
     draw = partial(_draw, slopes, paths["estimate"])
     return Section(
         tables=fitted.tables({"simple_slopes": frame}, CAPTIONS),
@@ -56,12 +58,16 @@ def _draw(slopes: pd.DataFrame, effects: pd.Series) -> Figure:
     figure, panels = style.panels(len(groups), 2, height=2.5)
     x = np.array([-1.0, 1.0])
     for axes, ((source, moderator, target), rows) in zip(panels, groups, strict=True):
+        axes.set(xlabel=f"{style.short(source)} (SD)", ylabel=f"{style.short(target, 24)} (SD)")
+        if source == moderator:
+            along, square = np.linspace(-1, 1, 41), effects[f"{source}:{source}", target]
+            axes.plot(along, effects[source, target] * along + square * along**2, color=style.INK)
+            continue
         lines = zip(rows["moderator_level"], rows["estimate"], ("--", "-", "-."), strict=False)
         for place, (level, slope, dashes) in enumerate(lines):
             label = f"Moderator at {level:+g} SD".replace("-", "−") if level else "At its mean"
             y = effects[moderator, target] * level + slope * x
             axes.plot(x, y, dashes, color=style.colour(place), label=label)
         axes.set_title(f"Moderator: {style.short(moderator, 24)}")
-        axes.set(xlabel=f"{style.short(source)} (SD)", ylabel=f"{style.short(target, 24)} (SD)")
     style.legend(figure)
     return figure

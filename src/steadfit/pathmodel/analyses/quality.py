@@ -35,7 +35,7 @@ _PROBLEMS = {
     "loadings": ("Weak or irregular loadings", ["indicator"]),
     "reliability": ("Reliability or AVE outside the usual limits", ["construct"]),
     "htmt": ("Doubtful discriminant validity (HTMT)", ["construct", "other_construct"]),
-    "effect_sizes": ("Collinear predictors", ["target"]),
+    "effect_sizes": ("Collinear predictors", ["source"]),
 }
 
 
@@ -55,15 +55,14 @@ def section(fitted: Fitted) -> Section:
     assessor = _Assessor(fitted.assessed or fitted)
     names = ["reliability", "htmt"] if fitted.taus else CAPTIONS
     tables = fitted.tables({name: getattr(assessor, name)() for name in names}, CAPTIONS)
-    frames = {"loadings": fitted.loadings} | {table.name: table.frame for table in tables}
+    frames = {"loadings": assessor.fitted.loadings} | {each.name: each.frame for each in tables}
     findings = []
     for name, (problem, keys) in _PROBLEMS.items():
         if "flag" in (frame := frames.get(name, ())) and frame["flag"].notna().any():
             flagged = frame.loc[frame["flag"].notna(), keys].to_numpy()
-            findings.append(
-                f"{problem}: {joined(list(dict.fromkeys(map(' with '.join, flagged))))}."
-            )
-    if "reliability" in frames and not findings:
+            culprits = list(dict.fromkeys(map(" with ".join, flagged)))
+            findings.append(f"{problem}: {joined(culprits)}.")
+    if not findings and "reliability" in frames and frames["reliability"]["indicators"].max() > 1:
         findings = ["The mode A constructs meet the usual thresholds of reliability and validity."]
     tables = [replace(each, named=_SCORE_COLUMNS.get(each.name)) for each in tables]
     return Section(tables, findings)

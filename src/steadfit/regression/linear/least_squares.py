@@ -177,8 +177,8 @@ class LeastSquaresFit(WithIntervals):
         p_value = self._own_columns()["p_value"][target]
         test = "" if np.isnan(p_value) else f" (F test, p {_p(p_value)})"
         found = [
-            f"The predictors explain {percent(share)} of the variation in '{name}'{test}. The "
-            f"residual standard deviation is {brief(self._noise[target] ** 0.5)}."
+            f"The predictors explain {percent(share)} of {self._variation} in '{name}'{test}. "
+            f"The residual standard deviation is {brief(self._noise[target] ** 0.5)}."
         ]
         level = 1 - self.options.confidence
         p_values = self.p_values.reshape(self.slopes.shape)[:, target]

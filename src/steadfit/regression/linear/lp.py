@@ -101,7 +101,10 @@ class LpFit(PenalisedFit):
     def _outcome(self, target: int) -> list[str]:
         effect = f"leaves a norm of {brief(self._norms[target])}"
         if self.p == 1:
-            effect = f"keeps {self._moved[target]:,} of {len(self.coef):,} predictors"
+            count = f"{self._moved[target]:,} of {len(self.coef):,}"
+            effect = f"keeps {count} predictors"
+            if self.problem.prior_mean.any():
+                effect = f"moves {count} coefficients from their prior mean"
         return [
             f"For '{self.problem.outputs[target]}', {self._name} at α = "
             f"{brief(self.tuning.alpha[target])} ({CHOSEN_BY[self.tuning.rule]}) {effect}.",

@@ -59,6 +59,8 @@ class ShrunkMean(Result):
             f"The sample mean {self.mean:.6g} shrinks to {self.estimate:.6g}. That is the better "
             f"estimator if the true mean lies between {lower:.6g} and {upper:.6g}."
         )
+        if self.weight == 1:
+            finding = f"At a weight of 1, the sample mean {self.mean:.6g} is left as it is."
         method = (
             "The mean was estimated as a weighted average of the sample mean (weight "
             f"{brief(self.weight)}) and the value {self.toward:g}."

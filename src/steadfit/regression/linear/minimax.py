@@ -25,6 +25,7 @@ from steadfit.regression.linear.result import STANDARDISED, LinearFit
 from steadfit.regression.options import MinimaxOptions
 
 MOST_COLUMNS, MOST_BOUNDED = 2000, 500
+_UNITS = {None: "", "identity": "", "variance": " on standardised predictors"}
 
 
 class MinimaxFit(LinearFit):
@@ -108,7 +109,9 @@ class MinimaxFit(LinearFit):
         if self.bounds is not None:
             return "within their bounds"
         centre = "the prior mean" if self.problem.prior_mean.any() else "0"
-        return f"within a radius of {brief(self.options.radius)} of {centre}"
+        shape = self.options.shape
+        units = _UNITS[shape] if isinstance(shape, str | None) else " in the given shape"
+        return f"within a radius of {brief(self.options.radius)} of {centre}{units}"
 
     def _outcome(self, target: int) -> list[str]:
         plain = self.least_squares_risk

@@ -123,11 +123,16 @@ class LinearFit(Regression):
             return [f"'{self.problem.outputs[target]}' does not vary: there is nothing to explain."]
         return self._outcome(target)
 
+    @property
+    def _variation(self) -> str:
+        """What R² is a share of."""
+        return "the variation" if self.problem.intercept else "the sum of squares about 0"
+
     def _explained(self, target: int) -> str:
-        share = self._r_squared[target]
-        if share < 0:
-            return "The fit is further from these rows than their mean is."
-        return f"The fit explains {percent(share)} of the variation in these rows."
+        if (share := self._r_squared[target]) < 0:
+            centre = "their mean" if self.problem.intercept else "0"
+            return f"The fit is further from these rows than {centre} is."
+        return f"The fit explains {percent(share)} of {self._variation} in these rows."
 
     def _strongest(self, target: int) -> list[str]:
         standardised = np.nan_to_num(self.slopes[:, target] * self.standardiser[:, target])

@@ -267,7 +267,7 @@ def _levels(taus: np.ndarray) -> str:
 
 def _coefficient_chart(result: QuantileRegression) -> Chart:
     caption = (
-        f"Each coefficient by quantile level, with pointwise {result.options.confidence:.0%} "
+        f"Each coefficient by quantile level, with pointwise {100 * result.options.confidence:g}% "
         "intervals. A slope that changes with the level acts on the response's spread or shape."
     )
     if len(result.problem.terms) > MOST_PANELS:
@@ -285,7 +285,7 @@ def _draw(result: QuantileRegression) -> Figure:
     strongest = np.argsort(-np.nan_to_num(np.abs(t_value)).max(axis=1), kind="stable")
     shown = sorted([j for j in strongest if not np.isnan(estimate[j, 0])][:MOST_PANELS])
     figure, panels = style.panels(len(shown), height=2.2 if len(shown) <= 3 else 1.7, sharex=True)
-    band = f"{result.options.confidence:.0%} interval"
+    band = f"{100 * result.options.confidence:g}% interval"
     for axes, j in zip(panels, shown, strict=True):
         marker = "o" if len(taus) < 20 else ""
         axes.plot(taus, estimate[j], marker=marker, ms=3, color=style.BLUE, label="Estimate")
