@@ -3,6 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import steadfit as sf
+from steadfit.base.names import fold
 from steadfit.pathmodel.model.reading import read_model
 
 COLUMNS = ["a1", "a2", "a3", "b1", "b2", "c1", "c2", "age", "心率 早", "q-1", "Q#2"]
@@ -88,3 +89,24 @@ def test_any_text_is_a_model_or_an_input_error(pieces):
         assert str(error)
     else:
         assert set(model.items) <= set(COLUMNS)
+
+
+NAMES = st.text("abé心 1-#!'\"`:+~=<;,", min_size=1, max_size=5).map(str.strip).filter(bool)
+
+
+@given(st.lists(NAMES, min_size=11, max_size=11, unique_by=fold), st.randoms())
+def test_a_model_written_to_text_reads_back_the_same(names, random):
+    columns = names[4:]
+    A, B, C, G, a1, a2, b1, b2, c1, x, y = (f"“{name}”" for name in names)
+    blocks = [f"{A} =~ {a1} + {a2}", f"{B} <~ {b1} + {b2}", f"{C} =~ {c1}", f"{G} =~ {A} + {B}"]
+    paths = [f"{C} ~ {G}", f"{y} ~ {C}", f"{y} ~ {x}", f"{y} ~ {C}:{x}", f"{C} ~ {x}"]
+    lines = [*blocks, *paths]
+    random.shuffle(lines)
+    model = read_model("\n".join(lines), columns)
+    again = read_model(model.to_text(), columns)
+    assert again == model and list(again.constructs) == list(model.constructs)
+
+
+def test_a_model_is_written_as_one_would_type_it():
+    text = 'A =~ a1 + "心率 早"\nB <~ b1 + q-1\nB ~ A + age + A:age\n'
+    assert read_model(text, COLUMNS).to_text() == text

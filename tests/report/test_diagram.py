@@ -213,3 +213,48 @@ def test_a_model_too_large_to_draw_still_has_figures():
     data = pd.DataFrame(np.random.default_rng(0).normal(size=(99, len(names))), columns=names)
     fit = sf.path_model(f"x0 ~ {' + '.join(names[1:])}", data)
     assert len(sf.plot(fit).axes[0].get_yticks()) == len(names) - 1
+
+
+PLACES = {
+    "simple": {"COMP": (0, 2), "LIKE": (0, 0), "CUSA": (2, 1), "CUSL": (4, 1)},
+    "moderation": {
+        **{"COMP": (0, 200), "LIKE": (0, 0), "CUSA": (150, 100), "CUSL": (400, 100)},
+        **{"SWITCH": (400, -60), "age_1": (400, 250)},
+    },
+    "formative_whole": {
+        **{"A": (-1, 0), "B": (0, 0), "C": (1, 0)},
+        **{"G": (0, -0.7), "Y": (-0.6, -1.4), "Z": (0.6, -1.4)},
+    },
+}
+
+
+@pytest.mark.parametrize("name", PLACES)
+def test_given_positions_are_kept_up_to_scale(name):
+    fit = sf.path_model(MODELS[name], data_for(MODELS[name]))
+    placed = fit.with_positions(PLACES[name])
+    for kind in ("diagram", "structure"):
+        figure = sf.plot(placed, kind)
+        texts = {text.get_text(): text.get_position() for text in figure.axes[0].texts[::-1]}
+        drawn = np.array([texts[construct] for construct in PLACES[name]])
+        given = np.array(list(PLACES[name].values()), float)
+        drawn, given = drawn - drawn.mean(axis=0), given - given.mean(axis=0)
+        scale = np.ptp(drawn[:, 0]) / np.ptp(given[:, 0])
+        assert drawn == pytest.approx(scale * given, abs=7)  # a name stands above its R²
+        assert faults(figure) == []
+    assert placed.paths.equals(fit.paths)
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"CUSL": None}, "no place for 'CUSL'"),
+        ({"CUSL": (2, 1)}, "'CUSA' and 'CUSL' are too close"),
+        ({"CUSL": (1, 2, 3)}, "an x and a y for 'CUSL'"),
+        ({"CUSL": (1, np.nan)}, "must be a number"),
+        ({"CUSP": (9, 9)}, "no construct 'CUSP'"),
+    ],
+)
+def test_bad_positions_are_named(change, message):
+    places = {name: xy for name, xy in (PLACES["simple"] | change).items() if xy}
+    with pytest.raises(sf.InputError, match=message):
+        sf.path_model(MODELS["simple"], data_for(MODELS["simple"])).with_positions(places)

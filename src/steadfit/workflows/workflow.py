@@ -17,6 +17,7 @@ from steadfit.base.files import check_destination
 from steadfit.base.option_text import is_typable
 from steadfit.base.options import Option, Options, Seeded, option
 from steadfit.base.plain import plain
+from steadfit.base.words import suggestion
 from steadfit.io.options import ReadOptions
 
 if TYPE_CHECKING:
@@ -40,6 +41,13 @@ class Workflow(Options):
     output: Sequence[Path] = option(
         (), "Write .html, .xlsx, .docx, .tex, .json, .csv, .svg, .png, .pdf or .zip.", "Output"
     )
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if unknown := [name for name in self.options if name not in self.offered]:
+            raise InputError(
+                f"There is no option '{unknown[0]}'. {suggestion(unknown[0], self.offered)}"
+            )
 
     def run(self, say: Say = to_stderr, progress: "Progress | None" = None) -> "sf.Result":
         """Read, analyse and write. `say` is told how the files were read."""

@@ -32,15 +32,20 @@ def lay_out_at(graph: Graph, sizes: np.ndarray, positions: np.ndarray) -> Placem
 
 
 def _filled_in(graph: Graph, positions: np.ndarray) -> np.ndarray:
-    """A node with no position goes beside its target, where there is most room."""
+    """A node with no position goes beside its target, and leaves the indicators the best side."""
     ends = np.array([(edge.source, edge.target) for edge in graph.edges])
     for at in np.flatnonzero(np.isnan(positions[:, 0])):
-        reach = np.nanmedian(np.linalg.norm(np.diff(positions[ends], axis=1), axis=-1))
-        spots = positions[ends[ends[:, 0] == at][0, 1]] + 0.7 * reach * _RING
+        reach = 0.7 * np.nanmedian(np.linalg.norm(np.diff(positions[ends], axis=1), axis=-1))
+        target = positions[ends[ends[:, 0] == at][0, 1]]
         taken = np.vstack([positions, positions[ends].mean(axis=1)])
-        room = np.nanmin(np.linalg.norm(spots[:, None] - taken, axis=-1), axis=1)
-        positions[at] = spots[room.round(9).argmax()]
+        side = _roomiest(target + reach * np.array(list(_OUTWARD.values())), taken)
+        positions[at] = _roomiest(target + reach * _RING, np.vstack([taken, side]))
     return positions
+
+
+def _roomiest(spots: np.ndarray, taken: np.ndarray) -> np.ndarray:
+    room = np.nanmin(np.linalg.norm(spots[:, None] - taken, axis=-1), axis=1)
+    return spots[room.round(9).argmax()]
 
 
 def _free_sides(graph: Graph, centres: np.ndarray) -> tuple[dict[int, int], int]:
@@ -59,11 +64,9 @@ def _free_sides(graph: Graph, centres: np.ndarray) -> tuple[dict[int, int], int]
             low, high = corners.min(axis=0) - ROW / 2, corners.max(axis=0) + ROW / 2
             covered = int(((points > low) & (points < high)).all(axis=1).sum())
             trials.append((covered, -centres[at] @ way, side, low, high))
-        covered, _, side_of[at], low, high = min(
-            trials, default=(0, 0, TOP, centres[at], centres[at])
-        )
-        taken.append(
-            np.mgrid[low[0] : high[0] : ROW / 2, low[1] : high[1] : ROW / 2].reshape(2, -1).T
-        )
+        no_block = (0, 0, TOP, centres[at], centres[at])
+        covered, _, side_of[at], low, high = min(trials, default=no_block)
+        grid = np.mgrid[low[0] : high[0] : ROW / 2, low[1] : high[1] : ROW / 2]
+        taken.append(grid.reshape(2, -1).T)
         overlaps += covered > 0
     return side_of, overlaps

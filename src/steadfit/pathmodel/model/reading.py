@@ -31,7 +31,7 @@ def read_model(text: str, columns: Sequence[object]) -> Model:
     for statement in (each for each in statements if each.operator == "~"):
         target = construct(statement.left.names[0], statement.left.line)
         for term in statement.right:
-            if term.names == ("1",) and "1" not in names.columns:
+            if term.names == ("1",) and "1" not in (*names.columns, *names.constructs):
                 raise model_error(term.line, "scores are centred, so delete the intercept '1'.")
             parts = [construct(name, term.line) for name in term.names]
             if len(parts) > 2:
