@@ -16,7 +16,7 @@ BLOCK_CELLS = 1 << 22
 class Predictor(ABC):
     """A frozen dataclass of plain values and arrays, with no training rows in it.
 
-    Its fields are the saved format: changing them needs a migration in `io.saved`.
+    Its fields are the saved format: changing them needs a migration in `saved.file`.
     """
 
     @abstractmethod

@@ -1,1 +1,1 @@
-"""The look of every figure, and the layout of diagrams. Only this package imports matplotlib."""
+"""The look of every figure, and the layout of diagrams."""

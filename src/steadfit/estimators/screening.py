@@ -1,6 +1,6 @@
 """Screening in scikit-learn pipelines."""
 
-from typing import Any, Self, cast
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -10,11 +10,12 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from steadfit.base.blocks import Pool
+from steadfit.base.features import as_features
 from steadfit.estimators.adapter import Adapter
 from steadfit.screening.api import screen
 from steadfit.screening.classifier.tuning import tune
 from steadfit.screening.options import ScreenOptions, SelectionOptions
-from steadfit.screening.outcomes import Classes
+from steadfit.screening.outcomes import make_outcome
 from steadfit.screening.problem import make_problem
 
 _ACCEPTED: dict[str, Any] = {"accept_sparse": ("csc", "csr"), "ensure_all_finite": False}
@@ -56,9 +57,10 @@ class ScreenedClassifier(
         X, y = self._validate_training(X, y)
         check_classification_targets(y)
         self.classes_, codes = np.unique(y, return_inverse=True)
-        problem = make_problem(X, pd.Categorical(codes), SelectionOptions.among(vars(self)))
-        outcome, pool = cast(Classes, problem.outcome), Pool(self.n_jobs)
-        tuned = tune(problem, outcome, outcome.rows, pool)
+        options, features = SelectionOptions.among(vars(self)), as_features(X)
+        outcome = make_outcome(features, pd.Categorical(codes), options)
+        problem = make_problem(features, outcome, options)
+        tuned = tune(problem, outcome, outcome.rows, Pool(self.n_jobs))
         self.predictor_, self.selected_, self.shrinkage_ = tuned
         return self
 

@@ -6,10 +6,12 @@ from typing import Any
 import numpy as np
 
 from steadfit.base.blocks import Pool, Progress
+from steadfit.base.features import as_features
 from steadfit.base.options import documented
 from steadfit.base.words import counted
 from steadfit.screening.iterations import MARGINAL
 from steadfit.screening.options import ScreenOptions
+from steadfit.screening.outcomes import make_outcome
 from steadfit.screening.problem import Problem, make_problem
 from steadfit.screening.result import Screening
 from steadfit.screening.significance.permutation import Significance
@@ -37,8 +39,8 @@ def screen(
     X: an array, DataFrame, sparse matrix, memory map, zarr or Dask array. NaN is missing.
     covariates: columns to adjust for, such as batch and age.
     """
-    options = ScreenOptions.among(locals())
-    problem = make_problem(X, y, options, covariates)
+    options, features = ScreenOptions.among(locals()), as_features(X)
+    problem = make_problem(features, make_outcome(features, y, options), options, covariates)
     return solve(problem, Pool(n_jobs, client, progress), options.fdr)
 
 

@@ -8,8 +8,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from steadfit.base.columns import as_labels, as_numbers, parse_numbers
+from steadfit.base.columns import as_labels, as_numbers, as_series, parse_numbers
 from steadfit.base.errors import InputError
+from steadfit.base.features import Features, check_rows
 from steadfit.base.section import Chart, Section
 from steadfit.base.table import Table
 from steadfit.base.words import listing
@@ -36,6 +37,10 @@ class Outcome(ABC):
     @abstractmethod
     def words(self) -> tuple[str, str]:
         """What it is and how a feature bears on it, as in '3 classes', 'between the classes'."""
+
+    @property
+    def notes(self) -> list[str]:
+        return []
 
     @abstractmethod
     def regressors(self) -> np.ndarray:
@@ -73,6 +78,11 @@ class Classes(Outcome):
         """The classes of one row."""
         return [self.classes[code] for code in np.flatnonzero(self.sizes == 1)]
 
+    @property
+    def notes(self) -> list[str]:
+        note = f"Only one row has the class {listing(self.lone)}. Check it for a typing error."
+        return [note] if self.lone else []
+
     def regressors(self) -> np.ndarray:
         return np.eye(len(self.classes))[self.labels[self.rows]]
 
@@ -99,16 +109,12 @@ class Slices(Classes):
         return replace(super().section(columns, kept), methods=[method])
 
 
-def make_outcome(target: pd.Series, options: SelectionOptions, notes: list[str]) -> Outcome:
-    name = str(target.name)
+def make_outcome(features: Features, y: Any, options: SelectionOptions) -> Classes:
+    check_rows(features, y if hasattr(y, "__len__") else [y], "y")
+    target = as_series(y, "y")
     if options.slices:
-        outcome: Classes = Slices(name, *_slices(target, options.slices))
-    else:
-        outcome = Classes(name, *_classes(target))
-    if outcome.lone:
-        lone = listing(outcome.lone)
-        notes.append(f"Only one row has the class {lone}. Check it for a typing error.")
-    return outcome
+        return Slices(str(target.name), *_slices(target, options.slices))
+    return Classes(str(target.name), *_classes(target))
 
 
 def _classes(target: pd.Series) -> tuple[np.ndarray, list[Any]]:

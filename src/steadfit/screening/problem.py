@@ -10,18 +10,17 @@ from steadfit.base.blocks import Pool
 from steadfit.base.columns import (
     as_labels,
     as_numbers,
-    as_series,
     is_categorical,
     parse_numbers,
     row_label,
 )
 from steadfit.base.errors import InputError
-from steadfit.base.features import Features, as_features, check_rows
+from steadfit.base.features import Features, check_rows
 from steadfit.base.words import counted, listing
 from steadfit.screening import iterations
 from steadfit.screening.normal_scores import NormalScores, orthonormal_basis
 from steadfit.screening.options import SelectionOptions
-from steadfit.screening.outcomes import Outcome, make_outcome
+from steadfit.screening.outcomes import Outcome
 from steadfit.screening.passes import Columns
 
 MOST_BATCH_CODES = 10  # a covariate of no more whole numbers than this names batches
@@ -63,11 +62,10 @@ class Problem:
         return (iterations.sis if kind == "sis" else iterations.rerank)(columns, keep, pool)
 
 
-def make_problem(X: Any, y: Any, options: SelectionOptions, covariates: Any = None) -> Problem:
-    features = as_features(X)
-    check_rows(features, y if hasattr(y, "__len__") else [y], "y")
-    notes = list(features.notes)
-    outcome = make_outcome(as_series(y, "y"), options, notes)
+def make_problem(
+    features: Features, outcome: Outcome, options: SelectionOptions, covariates: Any = None
+) -> Problem:
+    notes = [*features.notes, *outcome.notes]
     if unlabelled := features.shape[0] - len(outcome.rows):
         notes.append(f"Left out {counted(unlabelled, 'row')} with no value of '{outcome.name}'.")
     adjusting = _covariates(features, covariates, outcome, notes)
