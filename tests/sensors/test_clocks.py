@@ -84,6 +84,9 @@ def test_offsets(text, quarters):
         "2016-04-25 13:00 AM",
         "2016-04-25 10:",
         "21:05.0",
+        "2016-04-25 10:00-",
+        "2016-04-25 10:00+04+05",
+        "2016-04-25 10:00 AM PM",
         "1.46161E+12",
         "-1461612065",
         "3600",
@@ -106,6 +109,17 @@ def test_noon_midnight_and_blanks():
         "20T00:00",
     ]
     assert read_times(pa.array(["", " ", None, "NA", "NaT"])).having(timetext.BLANK).all()
+
+
+def test_a_month_that_ends_in_t_starts_no_clock():
+    times = read_times(pa.array(["25OCT2016:19:21:05", "25 AUGUST2016 19:21:05"]))
+    assert clocks(times) == [pd.Timestamp(2016, month, 25, 19, 21, 5) for month in (10, 8)]
+
+
+def test_more_digits_than_an_integer_holds():
+    times = read_times(pa.array(["0.75" + "0" * 30, "9" * 400]))
+    assert clocks(times)[0] == pd.Timestamp("1970-01-01 18:00")
+    assert times.flags.tolist() == [timetext.UNDATED, timetext.BAD]
 
 
 @pytest.mark.parametrize("scale", [1, 10**3, 10**6, 10**9])

@@ -59,11 +59,7 @@ def read_times(column: pa.Array, *, dates: bool = False) -> Times:
         return Times(*timetext.parse_counts(numbers, dates))
     text = column.cast(pa.large_string())
     text = text.fill_null("") if text.null_count else text
-    _, bounds, data = text.buffers()
-    bounds = np.frombuffer(bounds, np.int64)[text.offset : text.offset + len(text) + 1]
-    data = np.frombuffer(data or b"", np.uint8)
-    bounds.flags.writeable = data.flags.writeable = False  # one signature to compile
-    times = Times(*timetext.parse_texts(data, bounds, dates))
+    times = Times(*timetext.parse_texts(text, dates))
     if times.seen & BAD:
         absent = pc.is_in(pc.utf8_trim_whitespace(text), pa.array([*MISSING_TEXT, "NaT"]))
         times.flags[absent.to_numpy(zero_copy_only=False)] = BLANK
