@@ -33,9 +33,9 @@ def parse_cells(cells: pa.Array, decimal: str) -> tuple[np.ndarray, np.ndarray]:
     if decimal == "." or not _holds(cells, "."):
         with contextlib.suppress(pa.ArrowInvalid):
             plain = cells if decimal == "." else pc.replace_substring(cells, ",", ".")
-            return _as_floats(plain), np.zeros(len(cells), bool)
+            return as_floats(plain.cast(pa.float64())), np.zeros(len(cells), bool)
     plain = plain_numbers(cells, decimal)
-    return _as_floats(plain), as_mask(pc.and_(plain.is_null(), cells.is_valid()))
+    return as_floats(plain.cast(pa.float64())), as_mask(pc.and_(plain.is_null(), cells.is_valid()))
 
 
 def never_numbers(cells: pa.Array) -> np.ndarray:
@@ -103,16 +103,21 @@ def holds_codes(cells: pa.Array) -> bool:
     return len(suspects) > 0 and _any(suspects, r"^\d+$")
 
 
+def is_number(column: pa.Array) -> bool:
+    return pa.types.is_integer(column.type) or pa.types.is_floating(column.type)
+
+
+def as_floats(column: pa.Array) -> np.ndarray:
+    """A column of numbers, with NaN for null."""
+    return column.to_numpy(zero_copy_only=False).astype(float, copy=False)
+
+
 def as_mask(flags: pa.Array) -> np.ndarray:
     return flags.fill_null(False).to_numpy(zero_copy_only=False)
 
 
 def _any(cells: pa.Array, pattern: str) -> bool:
     return bool(pc.any(pc.match_substring_regex(cells, pattern)).as_py())
-
-
-def _as_floats(plain: pa.Array) -> np.ndarray:
-    return pc.cast(plain, pa.float64()).to_numpy(zero_copy_only=False)
 
 
 def _holds(cells: pa.Array, text: str) -> bool:

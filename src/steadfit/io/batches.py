@@ -13,22 +13,21 @@ from steadfit.base.errors import InputError
 from steadfit.base.files import PathLike
 from steadfit.base.matrix import dense, read, spans
 from steadfit.base.names import find_columns, looks_like_id
-from steadfit.base.numerals import holds_codes, never_numbers, parse_cells
+from steadfit.base.numerals import as_floats, holds_codes, is_number, never_numbers, parse_cells
 from steadfit.io.cells import Cells
 from steadfit.io.delimited import TextTable
-from steadfit.io.formats import Table, open_table
+from steadfit.io.formats import open_table
 from steadfit.io.grid import Grid, without_codes
-from steadfit.io.source import Source, local_path
-from steadfit.io.source import reading as explaining
-from steadfit.io.typed import BATCH_CELLS, TypedTable, as_floats, is_number
+from steadfit.io.source import Source, local_path, reading
+from steadfit.io.typed import BATCH_CELLS, TypedTable
 
 BATCH_CHARACTERS = 1 << 22
 
 
-def preview(path: PathLike, **reading: Any) -> pd.DataFrame:
+def preview(path: PathLike, **options: Any) -> pd.DataFrame:
     """The first rows, under the names that `read_batches` knows. Row names are a column."""
-    source = Source(path=local_path(path), **reading)
-    with explaining(source.path):
+    source = Source(path=local_path(path), **options)
+    with reading(source.path):
         table = _open(source)
         if isinstance(table, TextTable):
             grid = table.sample_grid()
@@ -46,7 +45,7 @@ def read_batches(
     *,
     columns: Sequence[str] | None = None,
     text_columns: Sequence[str] = (),
-    **reading: Any,
+    **options: Any,
 ) -> Iterator[pa.RecordBatch]:
     """The file's rows in order, in batches with one schema, with null where missing.
 
@@ -54,8 +53,8 @@ def read_batches(
     is refused by row. `text_columns` are text whatever they hold, unless they are stored as times.
     Other keywords are those of `read_table`.
     """
-    source = Source(path=local_path(path), **reading)
-    with explaining(source.path):
+    source = Source(path=local_path(path), **options)
+    with reading(source.path):
         table = _open(source)
         names = _names(table)
         texts = set(find_columns(text_columns, names))
@@ -70,7 +69,7 @@ def read_batches(
 
 
 def _open(source: Source) -> TextTable | TypedTable:
-    table: Table = open_table(source)
+    table = open_table(source)
     if not isinstance(table, Grid):
         return table
     matrix, (height, width) = table.numbers, table.shape
@@ -90,8 +89,9 @@ def _names(table: TextTable | TypedTable) -> list[str]:
 
 def _filled_columns(table: TextTable | TypedTable) -> list[int]:
     """All but those with neither a name nor a value."""
-    empty = table.unseen if isinstance(table, TextTable) else np.zeros(len(table.names), bool)
-    return [j for j, name in enumerate(table.names) if name or not empty[j]]
+    if isinstance(table, TypedTable):
+        return list(range(len(table.names)))
+    return [j for j, name in enumerate(table.names) if name or not table.unseen[j]]
 
 
 def _codes(table: TextTable | TypedTable, j: int) -> list[float]:

@@ -12,8 +12,6 @@ from steadfit.io.plink import open_plink
 from steadfit.io.source import Source, reading
 from steadfit.io.typed import TypedTable, open_parquet, open_statistical
 
-Table = TextTable | TypedTable | Grid
-
 _NOT_READ = {
     (".rds", ".rdata", ".rda"): "In R, save the table with write.csv.",
     (".pkl", ".pickle", ".joblib"): "Pickles are unsafe to load. Save it as Parquet or .npy.",
@@ -24,7 +22,7 @@ _NOT_READ = {
 }
 
 
-def open_table(source: Source) -> Table:
+def open_table(source: Source) -> TextTable | TypedTable | Grid:
     path, suffix = source.path, source.path.suffix.lower()
     if path.is_dir():
         return open_zarr(source)

@@ -9,13 +9,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from steadfit.base.errors import InputError
 from steadfit.base.matrix import Matrix, dense, in_memory, read, spans, take_columns
 from steadfit.base.names import looks_like_id
 from steadfit.base.words import counted, listing
 from steadfit.io import limits
+from steadfit.io.cells import without
 from steadfit.io.views import MatrixView, PackedNames
 
 WIDE = 1000
@@ -76,10 +76,16 @@ class Grid:
     def column(self, j: int) -> pd.Series:
         return pd.Series(self.values(j), self.index, name=self.name(j))
 
+    def is_text(self, j: int) -> np.ndarray:
+        """Which cells of a column among `others` are filled, but with no number."""
+        return np.isnan(self.numbers[:, j]) & self.others[j].is_valid().to_numpy()
+
     def frame(self) -> pd.DataFrame:
         rows, width = self.shape
         limits.check_shape(self.path, rows, width)
-        grid = replace(self, numbers=_in_memory(self.numbers))
+        grid = self
+        if not in_memory(self.numbers):
+            grid = replace(self, numbers=np.array(dense(read(self.numbers)), dtype=float))
         if width < WIDE or len(self.others) > 100:
             table = pd.DataFrame({j: grid.values(j) for j in range(width)}, index=range(rows))
         else:
@@ -186,11 +192,7 @@ def without_codes(column: Any, codes: Sequence[float]) -> Any:
         return column
     plain = [f"{code:.15g}" for code in codes]
     spellings = [*plain, *(f"{text}{end}" for text in plain for end in (".0", ".00", ",0", ",00"))]
-    return pc.if_else(pc.is_in(column, pa.array(spellings)), None, column)
-
-
-def _in_memory(numbers: Matrix) -> np.ndarray:
-    return numbers if in_memory(numbers) else np.array(dense(read(numbers)), dtype=float)
+    return without(column, spellings)
 
 
 def _take(numbers: Matrix, columns: np.ndarray) -> Matrix:

@@ -7,7 +7,6 @@ import pandas as pd
 
 from steadfit.base.columns import row_label
 from steadfit.base.files import PathLike
-from steadfit.base.numerals import as_mask
 from steadfit.base.options import documented
 from steadfit.io.formats import read_grid
 from steadfit.io.grid import Grid
@@ -42,9 +41,8 @@ def _spoiled_columns(grid: Grid) -> list[str]:
     """A word on number columns that hold some text. Using one is an error; having one is not."""
     notes = []
     for j, cells in list(grid.others.items())[:100]:
-        absent = np.isnan(grid.numbers[:, j])
-        is_text = absent & as_mask(cells.is_valid().combine_chunks())
-        if is_text.any() and not absent.all():
+        is_text = grid.is_text(j)
+        if is_text.any() and not np.isnan(grid.numbers[:, j]).all():
             row = int(is_text.argmax())
             notes.append(
                 f"Column '{grid.name(j)}' is text, because {row_label(grid.rows, row)} holds "

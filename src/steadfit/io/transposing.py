@@ -9,7 +9,6 @@ import pyarrow as pa
 
 from steadfit.base.errors import InputError
 from steadfit.base.names import fold
-from steadfit.base.numerals import as_mask
 from steadfit.base.words import listing
 from steadfit.io.grid import Grid
 
@@ -55,10 +54,11 @@ def turned(grid: Grid, samples: list[int], name_column: int | None = None) -> Gr
     annotations = sorted(set(range(grid.shape[1])) - set(samples))
     if name_column is None:
         name_column = _best_names(grid, annotations)
-    given = grid.index if name_column == -1 else pd.Index(grid.values(name_column))
-    if name_column == -1 and grid.rows is None:
-        given = pd.Index([None] * len(given))
-    names = [f"row {i + 1}" if pd.isna(x) else str(x) for i, x in enumerate(given.tolist())]
+    if name_column != -1:
+        given = pd.Index(grid.values(name_column)).tolist()
+    else:
+        given = [None] * grid.shape[0] if grid.rows is None else grid.rows.tolist()
+    names = [f"row {i + 1}" if pd.isna(x) else str(x) for i, x in enumerate(given)]
     left_out = [grid.name(j) for j in annotations if j != name_column]
     remarks = [f"Left out as annotations: {listing(left_out)}."] if left_out else []
     others = _rows_with_text(grid, samples)
@@ -87,10 +87,10 @@ def is_count(values: pd.Index) -> bool:
 
 def _rows_with_text(grid: Grid, samples: list[int]) -> dict[int, pa.ChunkedArray]:
     """The rows that hold text among the samples, such as a row of classes, as columns."""
-    mixed = {j: grid.others[j].combine_chunks() for j in samples if j in grid.others}
+    mixed = {j: grid.others[j] for j in samples if j in grid.others}
     has_text = np.zeros(grid.shape[0], bool)
-    for j, cells in mixed.items():
-        has_text |= as_mask(cells.is_valid()) & np.isnan(grid.numbers[:, j])
+    for j in mixed:
+        has_text |= grid.is_text(j)
     rows = np.flatnonzero(has_text)
     columns = [
         mixed[j].take(rows).cast(pa.string()).to_pylist()

@@ -1,13 +1,14 @@
 """Formats that store each column's type: Parquet, SPSS, Stata and SAS."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from steadfit.base.errors import InputError
+from steadfit.base.numerals import as_floats, is_number
 from steadfit.io import limits
 from steadfit.io.cells import PADDING, without
 from steadfit.io.grid import Grid
@@ -28,7 +29,6 @@ class TypedTable:
     height: int
     batches: Callable[[Sequence[int]], Iterator[list[pa.Array]]]
     row_names: int | None = None
-    remarks: list[str] = field(default_factory=list)
 
     def columns(self, chosen: Sequence[int]) -> Iterator[list[pa.Array]]:
         """Batches of the chosen columns, each as numbers, booleans, times or trimmed text."""
@@ -59,16 +59,8 @@ class TypedTable:
             if not is_number(each[0]) or (np.abs(numbers[:rows, j]) >= 2**53).any()
         }
         others |= {j: x.cast(pa.string()) for j, x in others.items() if is_number(x)}
-        grid = Grid(path, self.names, numbers[:rows], others, [self.kind], self.remarks)
+        grid = Grid(path, self.names, numbers[:rows], others, [self.kind])
         return grid if self.row_names is None else grid.with_row_names(self.row_names)
-
-
-def is_number(column: pa.Array) -> bool:
-    return pa.types.is_integer(column.type) or pa.types.is_floating(column.type)
-
-
-def as_floats(column: pa.Array) -> np.ndarray:
-    return column.to_numpy(zero_copy_only=False).astype(float, copy=False)
 
 
 def _plain(column: pa.Array, missing: list[str]) -> pa.Array:

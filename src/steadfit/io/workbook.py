@@ -1,12 +1,11 @@
 """Excel and OpenDocument sheets. A sheet is laid out like a page of text, and is read as one."""
 
-import contextlib
 import csv
 import datetime
 import io
 import re
 import zipfile
-from collections.abc import Iterator
+from contextlib import nullcontext
 from pathlib import Path
 from typing import IO, Any
 
@@ -35,9 +34,8 @@ def open_workbook(source: Source) -> TextTable:
         name, rows = _choose_sheet(book, source)
     text = _as_text(rows, source.decimal or ".")
 
-    @contextlib.contextmanager
-    def opener() -> Iterator[TextStream]:
-        yield TextStream(path, io.TextIOWrapper(io.BytesIO(text), "utf-8"))
+    def opener() -> nullcontext[TextStream]:
+        return nullcontext(TextStream(path, io.TextIOWrapper(io.BytesIO(text), "utf-8")))
 
     among = f" of {len(book.sheet_names)}" if len(book.sheet_names) > 1 else ""
     return TextTable(source, opener, [f"sheet '{name}'{among}"], "\t")

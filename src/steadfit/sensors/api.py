@@ -122,15 +122,7 @@ def _gather(
     alone, sources, notes = len(streams) == 1, [], []
     for name, stream in streams:
         with naming("" if alone else name):
-            roles = find_roles(
-                stream.sample,
-                name,
-                given=recipe.columns,
-                wanted=recipe.signals,
-                keep=options.keep,
-                one_subject=options.one_subject,
-                alone=alone,
-            )
+            roles = find_roles(stream.sample, name, recipe, options, alone=alone)
             if roles.subject is None and not name and not alone:
                 raise InputError(
                     "Tables in a list need a subject column. Give a mapping of subjects to tables."

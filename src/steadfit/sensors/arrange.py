@@ -7,6 +7,7 @@ from itertools import pairwise
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from steadfit.base.errors import InputError
 from steadfit.base.names import fold
@@ -88,13 +89,7 @@ def clock_note(pieces: Sequence[Piece], zones: Zones) -> str:
             raise InputError("Times need their dates to change zone. Name that column with `date`.")
         zone = "each subject's zone" if isinstance(zones.given, Mapping) else zones.given
         return f"Times were moved to the clock of {zone}."
-    offsets = {
-        offset - 64
-        for piece in pieces
-        for offset in np.flatnonzero(
-            np.bincount(piece.times.offsets[piece.times.having(OFFSET)] + 64)
-        )
-    }
+    offsets = {each for p in pieces for each in pd.unique(p.times.offsets[p.times.having(OFFSET)])}
     # +00:00 stands for UTC, unless it alternates with +01:00 as a British or Portuguese clock does.
     if seen & UTC or (0 in offsets and offsets != _BRITISH_OFFSETS):
         raise InputError(

@@ -12,6 +12,7 @@ import pyarrow.compute as pc
 
 from steadfit.base.errors import InputError
 from steadfit.base.missing import MISSING_TEXT
+from steadfit.base.numerals import as_floats, as_mask, is_number
 from steadfit.base.words import suggestion
 from steadfit.sensors import timetext
 from steadfit.sensors.series import DAY, TAG_BITS, TAG_TWICE, TAG_UNDATED
@@ -42,10 +43,6 @@ class Times:
         return Times(self.clocks[rows], self.offsets[rows], self.flags[rows])
 
 
-def is_text(kind: pa.DataType) -> bool:
-    return pa.types.is_string(kind) or pa.types.is_large_string(kind)
-
-
 def read_times(column: pa.Array, *, dates: bool = False) -> Times:
     """Text, numbers or Arrow's own times. An unreadable cell is flagged, not refused."""
     if pa.types.is_dictionary(column.type):
@@ -54,15 +51,13 @@ def read_times(column: pa.Array, *, dates: bool = False) -> Times:
         column = column.cast(pa.timestamp("ms"))
     if pa.types.is_temporal(column.type):
         return _from_temporal(column)
-    if pa.types.is_integer(column.type) or pa.types.is_floating(column.type):
-        numbers = np.array(column.to_numpy(zero_copy_only=False), float)
-        return Times(*timetext.parse_counts(numbers, dates))
-    text = column.cast(pa.large_string())
-    text = text.fill_null("") if text.null_count else text
+    if is_number(column):
+        return Times(*timetext.parse_counts(as_floats(column), dates))
+    text = column.cast(pa.large_string()).fill_null("")
     times = Times(*timetext.parse_texts(text, dates))
     if times.seen & BAD:
         absent = pc.is_in(pc.utf8_trim_whitespace(text), pa.array([*MISSING_TEXT, "NaT"]))
-        times.flags[absent.to_numpy(zero_copy_only=False)] = BLANK
+        times.flags[as_mask(absent)] = BLANK
     return times
 
 
@@ -81,7 +76,7 @@ def _from_temporal(column: pa.Array) -> Times:
         clocks += offsets.astype(np.int64) * QUARTER
         flags[:] = UTC if re.search("UTC$|GMT$|00:00$", column.type.tz) else OFFSET
     if column.null_count:
-        flags[column.is_null().to_numpy(zero_copy_only=False)] = BLANK
+        flags[as_mask(column.is_null())] = BLANK
     return Times(clocks, offsets, flags)
 
 

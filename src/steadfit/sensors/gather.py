@@ -15,6 +15,7 @@ from steadfit.base.columns import parse_numbers
 from steadfit.base.errors import InputError, column_error
 from steadfit.base.missing import MISSING_TEXT
 from steadfit.base.names import fold
+from steadfit.base.numerals import as_floats, is_number
 from steadfit.base.words import listing
 from steadfit.sensors.clocks import Times, read_times, with_dates
 from steadfit.sensors.roles import ColumnRoles, is_wanted
@@ -186,17 +187,19 @@ def _label(cell: Any) -> Any:
 
 def _coded(column: pa.Array, code_of: Callable[[Any], int]) -> np.ndarray:
     codes, labels = _encoded(column)
-    occurring = np.flatnonzero(np.bincount(codes)) if pa.types.is_dictionary(column.type) else None
     lookup = np.full(len(labels), -1, np.int32)
-    for place in range(len(labels)) if occurring is None else occurring:
+    occurs = np.ones(len(labels), bool)
+    if pa.types.is_dictionary(column.type):  # it may have categories that no row has
+        occurs = np.bincount(codes) > 0
+    for place in np.flatnonzero(occurs):
         lookup[place] = code_of(labels[place])
     return lookup[codes]
 
 
 def _values(batch: pa.RecordBatch, name: str, used: np.ndarray, before: int) -> np.ndarray:
     column = batch[name]
-    if pa.types.is_integer(column.type) or pa.types.is_floating(column.type):
-        return np.require(column.to_numpy(zero_copy_only=False), float, "W")
+    if is_number(column):
+        return np.require(as_floats(column), requirements="W")  # one signature to compile
     codes, labels = _encoded(column)
     cells = [None if each in (None, NO_READING) else each for each in labels]
     numbers, is_text = parse_numbers(pd.Series(cells, dtype=object))

@@ -12,6 +12,8 @@ from steadfit.base.errors import InputError
 from steadfit.base.names import find_column, fold, looks_like_id
 from steadfit.base.words import listing
 from steadfit.sensors.clocks import read_times
+from steadfit.sensors.options import VitalsOptions
+from steadfit.sensors.recipe import Recipe
 from steadfit.sensors.signals import recognise, signal_name, split_file_name, words
 from steadfit.sensors.timetext import BAD, BLANK
 
@@ -92,35 +94,28 @@ def is_wanted(label: str, wanted: Mapping[str, str] | None) -> str | None:
 
 
 def find_roles(
-    sample: pd.DataFrame,
-    name: str,
-    *,
-    given: Mapping[str, str],
-    wanted: Mapping[str, str] | None,
-    keep: Sequence[str] | None,
-    one_subject: bool,
-    alone: bool,
+    sample: pd.DataFrame, name: str, recipe: Recipe, options: VitalsOptions, *, alone: bool
 ) -> ColumnRoles:
-    """`given` names columns by role, and `alone` says that this is the only source."""
+    """The roles in the source of this name. `alone` says that it is the only one."""
     if sample.empty:
         raise InputError("There are no readings below the header.")
     if not sample.columns.is_unique:
         twice = sample.columns[sample.columns.duplicated()][0]
         raise InputError(f"Two columns are named '{twice}'. Rename one.")
-    roles = _Roles(sample, given, keep)
+    roles, wanted = _Roles(sample, recipe.columns, options.keep), recipe.signals
     roles.offer("time", roles.spelt("time"))
     roles.offer("time", (column for column in roles.free if _holds_times(sample[column])))
     roles.offer("time", roles.spelt("date"))
     roles.require("time", "the time")
     roles.offer("date", roles.spelt("date"))
     roles.offer("unit", roles.spelt("unit"))
-    if not one_subject:
+    if not options.one_subject:
         roles.offer("subject", (c for c in roles.spelt("subject") if not _counts_rows(sample[c])))
     named_signal, rest_of_name = split_file_name(name)
     measured = _find_signals(roles, named_signal, wanted, "" if alone else name)
     per_signal = {signal_name(label) for label in measured.values()} == {named_signal}
     sole_subject = rest_of_name if per_signal else name
-    if "subject" not in roles and not one_subject:
+    if "subject" not in roles and not options.one_subject:
         _check_no_subject_column(roles, measured, wanted, strict=alone or not sole_subject)
     return ColumnRoles(
         subject=roles.get("subject"),
