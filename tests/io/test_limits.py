@@ -86,6 +86,6 @@ def test_the_other_limits(tmp_path, saved, monkeypatch):
     monkeypatch.setattr(limits, "MOST_LINE_CHARACTERS", 100)
     with pytest.raises(sf.InputError, match="100 characters in a line"):
         sf.read_table(saved("x" * 5_000_000))
-    monkeypatch.setattr(limits, "MOST_SMALL_TEXT_BYTES", 100)
+    monkeypatch.setattr(limits, "MOST_SMALL_TEXT_CHARACTERS", 100)
     with pytest.raises(sf.InputError, match="100 characters"):
         read_text(saved("x" * 101))

@@ -11,6 +11,7 @@ from steadfit.base.errors import InputError
 _SPACERS = " '’\u00a0\u2009\u202f"
 _CURRENCY = "[$€£¥]"
 _GAP = "[ \u00a0\u202f]?"
+_FULL_WIDTH = dict(zip("０１２３４５６７８９．，＋－％", "0123456789.,+-%", strict=True))
 _OTHER = {".": ",", ",": "."}
 
 
@@ -49,8 +50,8 @@ def never_numbers(cells: pa.Array) -> np.ndarray:
 def plain_numbers(cells: pa.Array, decimal: str) -> pa.Array:
     """Each number spelled as Python spells it; null for any other cell."""
     if b"\xef\xbc" in cell_bytes(cells).to_pybytes():  # how each full-width character starts
-        for character in "0123456789.,+-%":
-            cells = pc.replace_substring(cells, chr(ord(character) + 0xFEE0), character)
+        for wide, usual in _FULL_WIDTH.items():
+            cells = pc.replace_substring(cells, wide, usual)
     if pc.any(pc.ends_with(cells, "-")).as_py():  # 1.5- is negative, but 2- may be a grade
         cells = pc.replace_substring_regex(cells, rf"^([\d.,]+[{decimal}]\d+)-$", r"-\1")
     plain = pc.if_else(pc.match_substring_regex(cells, _NUMBER[decimal]), cells, None)
@@ -90,7 +91,7 @@ def find_decimal(cells: pa.Array, separator: str, file: str) -> str | None:
         raise InputError(
             f"'{file}' holds numbers such as '{example}', whose mark could be a decimal mark or "
             "could group thousands. Name the decimal mark with `decimal='.'` or `decimal=','`",
-            choices=".,",
+            choices=(".", ","),
         )
     return "," if commas else None
 

@@ -40,7 +40,9 @@ def open_zarr(source: Source) -> Grid:
         array = zarr.open(zarr.storage.LocalStore(path, read_only=True), mode="r")
         if isinstance(array, zarr.Group):
             inside = [f"{path.name}/{name}" for name in sorted(array.array_keys())]
-            raise InputError(f"'{path.name}' is a zarr group. Name one array: {listing(inside)}.")
+            raise InputError(
+                f"'{path.name}' is a zarr group. Name one array: {listing(inside)}.", choices=inside
+            )
     return _as_grid(source, array, "zarr, left on disk")
 
 

@@ -90,7 +90,7 @@ class Cells:
 
 
 @dataclass(frozen=True)
-class Splitter:
+class LineSplitter:
     """A usual line has `fields` cells: `width` columns, then empty ones. None has under `least`."""
 
     file: str
@@ -158,7 +158,7 @@ class Splitter:
                 raise self._misfit(record)
             flat += cells[: self.width] + [""] * (self.width - len(cells))
         cleaned = pc.utf8_trim(pa.array(flat, pa.string()), PADDING)
-        return Cells(without(cleaned, self.missing), self.width, "C")
+        return Cells(nulling(cleaned, self.missing), self.width, "C")
 
     def _misfit(self, record: Record) -> InputError:
         stray = [cell for cell in record.cells[self.width :] if cell.strip(PADDING)]
@@ -175,7 +175,7 @@ def trimmed(cells: pa.Array, missing: list[str]) -> pa.Array:
     """Cells without their padding. Those that are then missing spellings become null."""
     result = pc.utf8_trim(cells, PADDING)
     unchanged = len(cell_bytes(result)) == len(cell_bytes(cells))
-    return cells if unchanged else without(result, missing)
+    return cells if unchanged else nulling(result, missing)
 
 
 def unguarded(cells: pa.Array) -> pa.Array:
@@ -183,6 +183,6 @@ def unguarded(cells: pa.Array) -> pa.Array:
     return pc.replace_substring_regex(cells, r"^'(['\s]*[-=+@])", r"\1")
 
 
-def without(cells: pa.Array, values: Sequence) -> pa.Array:
+def nulling(cells: pa.Array, values: Sequence) -> pa.Array:
     """Null in place of these values."""
     return pc.if_else(pc.is_in(cells, pa.array(values, cells.type)), None, cells)

@@ -21,7 +21,7 @@ from steadfit.io.grid import Grid
 from steadfit.io.labels import with_labels
 from steadfit.io.options import ReadOptions
 from steadfit.io.source import Source, local_path
-from steadfit.io.transposing import column_naming, sample_columns, turned
+from steadfit.io.transposing import ROW_NAMES, column_naming, sample_columns, transposed
 
 Names = str | Sequence[str] | None
 _DECORATED_NUMBER = r"[<>≤≥~(]?\s*[-+−]?(?:\d*[.,]\d+\s*\D{0,8}|\d+(?:\s+\D{1,8}|[-)])?)"
@@ -71,13 +71,14 @@ def read_dataset(
         oriented = with_labels(grid, _read_sheet(other, targets), wanted, dropped)
     before = set(map(fold, grid.names or ())) if dropped and in_memory(grid.numbers) else set()
     grid = oriented.with_distinct_names()
-    picked, used = zip(*(_pick(grid, name) for name in wanted), strict=True) if wanted else ((), ())
+    found = [_pick(grid, name) for name in wanted]
     gone = [name for name in dropped if fold(name) not in before or _has(grid.names, name)]
-    used = (*used, *(_pick(grid, name)[1] for name in gone))
-    chosen, aside = picked[: len(targets)], picked[len(targets) :]
+    found += [_pick(grid, name) for name in gone]
+    columns = [column for column, _ in found]
+    chosen, aside = columns[: len(targets)], columns[len(targets) : len(wanted)]
     notes = grid.notes()
     return Dataset(
-        features=_features(grid, {j for j in used if j is not None}),
+        features=_features(grid, {j for _, j in found if j is not None}),
         target=_side_by_side(grid, chosen) if len(chosen) > 1 else next(iter(chosen), None),
         beside=_side_by_side(grid, aside),
         notes=notes,
@@ -111,11 +112,11 @@ def _oriented(grid: Grid, names: list[str]) -> Grid:
     name_column = column_naming(grid, set(map(fold, names)))
     if name_column is None:
         return grid
-    cells = grid.index if name_column == -1 else grid.column(name_column)
+    cells = grid.index if name_column == ROW_NAMES else grid.column(name_column)
     samples = [j for j in sample_columns(grid) if j != name_column]
     if not samples or 2 * cells.nunique() <= len(cells):  # a class's name, given for its column's
         return grid
-    return turned(grid, samples, name_column).with_distinct_names(genes=True)
+    return transposed(grid, samples, name_column).with_distinct_names(genes=True)
 
 
 def _pick(grid: Grid, name: str) -> tuple[pd.Series, int | None]:
@@ -130,7 +131,9 @@ def _pick(grid: Grid, name: str) -> tuple[pd.Series, int | None]:
         return grid.rows.to_series(), None
     place = _place(grid, name)
     if grid.names is not None and f"{grid.name(place)} (2)" in grid.names:
-        raise InputError(f"The data has more than one column '{name}'. Rename all but one.")
+        raise InputError(
+            f"The data has more than one column '{name}'. Rename all but one.", column=name
+        )
     return grid.column(place), place
 
 
@@ -145,8 +148,8 @@ def _place(grid: Grid, name: str) -> int:
         place = int(number[1] or number[2])
         if -width <= place < width:
             return place % width
+    known = [] if grid.annotations is None else list(grid.annotations.columns)
     if grid.annotations is not None:
-        known = list(grid.annotations.columns)
         advice = f"Its samples are described by {listing(known, 20)}."
         advice += f" {suggestion(name, known)}" if len(known) > 20 else ""
     elif grid.names is None:
@@ -155,7 +158,9 @@ def _place(grid: Grid, name: str) -> int:
         advice = suggestion(name, grid.names)
         if rows > 5 * width and (grid.rows is not None or 0 in grid.others):
             advice += " If the samples are in columns, give their labels with `labels`."
-    raise InputError(f"The data has no column '{name}'. {advice} {grid.notes()[0]}")
+    raise InputError(
+        f"The data has no column '{name}'. {advice} {grid.notes()[0]}", column=name, choices=known
+    )
 
 
 def _side_by_side(grid: Grid, columns: Sequence[pd.Series]) -> pd.DataFrame:
@@ -180,8 +185,9 @@ def _features(grid: Grid, used: set[int]) -> Features:
         kept.numbers[:, span], names[span] = each.values[:, 1:], each.labels()[1:]
         categories |= each.categories
         notes += each.notes
-        if rows is grid.rows or isinstance(rows, pd.RangeIndex):
-            rows = rows if each.rows is None or each.rows.name != grid.name(j) else each.rows
+        no_ids_yet = rows is grid.rows or isinstance(rows, pd.RangeIndex)
+        if no_ids_yet and each.rows is not None and each.rows.name == grid.name(j):
+            rows = each.rows
     return as_features(Features(kept.numbers, names, rows, categories, tuple(notes)))
 
 

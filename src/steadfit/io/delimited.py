@@ -20,7 +20,7 @@ from steadfit.base.numerals import (
     plain_numbers,
 )
 from steadfit.io import limits
-from steadfit.io.cells import Cells, Splitter
+from steadfit.io.cells import Cells, LineSplitter
 from steadfit.io.footer import cut_footer, ends_in_sums
 from steadfit.io.grid import Grid
 from steadfit.io.layout import COLUMNS_SEEN, SEPARATORS, find_layout
@@ -34,7 +34,7 @@ GEO_MARKER = "!series_matrix_table_begin"
 
 
 @dataclass(frozen=True)
-class _Part:
+class _ParsedBlock:
     """A block of rows: the parsed columns, the columns kept as text, and any that turned out so."""
 
     numbers: np.ndarray
@@ -72,7 +72,7 @@ class TextTable:
         self.names = layout.names or [f"x{j}" for j in range(layout.width)]
         self.remarks = list(layout.remarks)
         self._decisions = [*([] if separator else [SEPARATORS.get(layout.separator)]), *decisions]
-        self._splitter = Splitter(
+        self._splitter = LineSplitter(
             file, layout.separator, layout.width, layout.fields, 1, source.codes.texts
         )
         self._judge_columns("".join(f"{line}\n" for line in lines[layout.body :]), whole)
@@ -182,15 +182,16 @@ class TextTable:
         if len(marks) > 1:
             raise InputError(
                 f"'{self.source.path.name}' has decimal points in some rows and decimal commas in "
-                "others. Make them alike, or name the right one with `decimal`."
+                "others. Make them alike, or name the right one with `decimal`.",
+                choices=(".", ","),
             )
         self.decimal = marks.pop() if marks else None
         return rows, texts, surprises
 
-    def _parse(self, kept: set[int], cells: Cells) -> _Part:
+    def _parse(self, kept: set[int], cells: Cells) -> _ParsedBlock:
         texts = {j: pa.concat_arrays([cells.column(j)]) for j in kept}  # copies free the block
         if not self.numeric.any():
-            return _Part(np.empty((cells.rows, 0)), texts, set(), None)
+            return _ParsedBlock(np.empty((cells.rows, 0)), texts, set(), None)
         chosen = cells.only(self.numeric)
         decimal = self.decimal_of(chosen, np.ones(chosen.width, bool))
         values, is_text = map(chosen.shaped, parse_cells(chosen.flat, decimal or "."))
@@ -199,7 +200,7 @@ class TextTable:
         first = values[:, :COLUMNS_SEEN]
         whole = places[:COLUMNS_SEEN][~(np.floor(first) < first).any(axis=0)]
         surprises |= {j for j in set(whole.tolist()) - kept if holds_codes(cells.column(j))}
-        return _Part(values, texts, surprises - kept, decimal)
+        return _ParsedBlock(values, texts, surprises - kept, decimal)
 
     def _as_grid(self, numbers: np.ndarray, texts: dict[int, list]) -> Grid:
         others = {}

@@ -5,7 +5,7 @@ import re
 import numpy as np
 
 from steadfit.io.cells import PADDING
-from steadfit.io.layout import COLUMNS_SEEN, MEASURED, NUMBER, QUOTED, Layout
+from steadfit.io.layout import COLUMNS_SEEN, MEASURED, NUMBER, QUOTED, TextLayout
 
 _SUMMARY = re.compile(
     r"(?i)(?:(?:grand |column )?totals?|sum|mean|average|summe|gesamt"
@@ -14,7 +14,7 @@ _SUMMARY = re.compile(
 _SPREAD = re.compile(r"(?i)(?:sd|std\.? ?dev\.?|median|min|max|n):?")  # below a summary only
 
 
-def cut_footer(text: str, layout: Layout) -> tuple[str, list[str]]:
+def cut_footer(text: str, layout: TextLayout) -> tuple[str, list[str]]:
     """The last lines of a file without the notes and totals below its table, and a word on each."""
     end, remarks = len(text), []
     while end:
@@ -42,8 +42,10 @@ def cut_footer(text: str, layout: Layout) -> tuple[str, list[str]]:
 
 def ends_in_sums(numbers: np.ndarray) -> bool:
     """Whether the last row, whatever it is called, is the sum of the others."""
+    if len(numbers) <= 5:
+        return False
     summed = 0
-    for column in numbers[:, :COLUMNS_SEEN].T if len(numbers) > 5 else []:
+    for column in numbers[:, :COLUMNS_SEEN].T:
         if np.isfinite(total := column[-1]):
             terms = column[:-1][np.isfinite(column[:-1])]
             if abs(terms.sum() - total) > 1e-4 * abs(total):
@@ -61,11 +63,12 @@ def _is_summary(label: str, above: str, separator: str) -> bool:
     return _SUMMARY.fullmatch(label) is not None and label not in above
 
 
-def _is_note(filled: list[str], fields: int, layout: Layout, apart: bool) -> bool:
+def _is_note(filled: list[str], fields: int, layout: TextLayout, apart: bool) -> bool:
     """Words alone on a line, unlike a row that is cut short or has only its ID."""
-    if any(MEASURED.match(cell) for cell in filled[:1]):
+    if MEASURED.match(filled[0]):
         return False
     marked = filled[0].startswith(("#", "!", "*", "```")) or re.search(r"[:：](?!\d)", filled[0])
     if len(filled) == 1:
-        return bool(marked or apart or filled[0].count(" ") > (fields >= layout.width))
+        spaces_in_an_id = 1 if fields >= layout.width else 0
+        return bool(marked or apart or filled[0].count(" ") > spaces_in_an_id)
     return fields < layout.width and bool(marked or (apart and not NUMBER.fullmatch(filled[-1])))

@@ -8,7 +8,7 @@ from steadfit.base.columns import is_missing, parse_numbers
 from steadfit.base.errors import InputError
 from steadfit.io.cells import records
 from steadfit.io.grid import Grid
-from steadfit.io.transposing import turned
+from steadfit.io.transposing import transposed
 
 _FIELDS = {"!Sample_title": "title", "!Sample_source_name_ch1": "source_name"}
 
@@ -37,4 +37,6 @@ def samples_in_rows(grid: Grid, lines: list[str]) -> Grid:
         numbers, is_text = parse_numbers(column)
         table[name] = column.mask(is_missing(column)) if is_text.any() else numbers
     grid = replace(grid, decisions=["GEO series matrix"])
-    return replace(turned(grid, list(range(1, grid.shape[1])), name_column=0), annotations=table)
+    return replace(
+        transposed(grid, list(range(1, grid.shape[1])), name_column=0), annotations=table
+    )

@@ -15,7 +15,7 @@ from steadfit.base.matrix import Matrix, dense, in_memory, read, spans, take_col
 from steadfit.base.names import looks_like_id
 from steadfit.base.words import counted, listing
 from steadfit.io import limits
-from steadfit.io.cells import without
+from steadfit.io.cells import nulling
 from steadfit.io.views import MatrixView, PackedNames
 
 WIDE = 1000
@@ -169,7 +169,8 @@ class Grid:
         if not (genes or width >= WIDE or width > max(rows, 50)):
             raise InputError(
                 f"'{self.path.name}' has more than one column named {listing(repeated)}. Rename "
-                "or remove all but one."
+                "or remove all but one.",
+                column=repeated[0],
             )
         remark = f"Repeated names are numbered, as in '{repeated[0]} (2)': {listing(repeated)}."
         return replace(self, names=numbered(self.names)).noting(remarks=[remark])
@@ -192,7 +193,7 @@ def without_codes(column: Any, codes: Sequence[float]) -> Any:
         return column
     plain = [f"{code:.15g}" for code in codes]
     spellings = [*plain, *(f"{text}{end}" for text in plain for end in (".0", ".00", ",0", ",00"))]
-    return without(column, spellings)
+    return nulling(column, spellings)
 
 
 def _take(numbers: Matrix, columns: np.ndarray) -> Matrix:

@@ -11,13 +11,13 @@ from steadfit.base.matrix import in_memory
 from steadfit.base.names import fold, looks_like_id
 from steadfit.base.words import counted, listing
 from steadfit.io.grid import Grid
-from steadfit.io.transposing import is_count, sample_columns, turned
+from steadfit.io.transposing import ROW_NAMES, are_row_numbers, sample_columns, transposed
 
-_ROW_NAMES, _HEADER = -1, -2
+_HEADER = -2  # like ROW_NAMES, in place of a column's position
 
 
 @dataclass(frozen=True)
-class _Ids:
+class _IdCandidate:
     """Somewhere that sample IDs might be: a column, the row names or the header."""
 
     place: int
@@ -53,11 +53,11 @@ def with_labels(grid: Grid, sheet: Grid, wanted: Sequence[str], drop: Sequence[s
         if grid.rows is None and not grid.others and grid.column(0).dtype.kind == "i":
             unlabelled.discard(0)  # gene numbers
         samples, dropped = sorted(matched | unlabelled), set(map(fold, drop))
-        grid = turned(grid, [j for j in samples if fold(grid.name(j)) not in dropped])
+        grid = transposed(grid, [j for j in samples if fold(grid.name(j)) not in dropped])
         grid = grid.with_distinct_names(genes=True)
         for key in dropped:
             row_of.pop(key, None)
-    elif ours.place != _ROW_NAMES:
+    elif ours.place != ROW_NAMES:
         grid = grid.with_row_names(ours.place)
     rows = np.array([row_of.get(key, -1) for key in _keys(grid.index)])  # type: ignore[arg-type]
     spare = [theirs.shown[row] for row in sorted(set(row_of.values()) - set(rows.tolist()))]
@@ -103,12 +103,12 @@ def _unmatched(grid: Grid, sheet: Grid, unlabelled: list, spare: list) -> list[s
     return [f"Listed in '{labels}', but not in the data: {listing(spare, 10)}."] if spare else []
 
 
-def _find_ids(grid: Grid, sheet: Grid, wanted: set[str]) -> tuple[_Ids, _Ids]:
+def _find_ids(grid: Grid, sheet: Grid, wanted: set[str]) -> tuple[_IdCandidate, _IdCandidate]:
     """The pair of places that share the most IDs. Mere row numbers are the last resort."""
-    theirs = _places(sheet, wanted, {fold(sheet.name(0))})
-    ours = _places(grid, wanted, {fold(each.name.strip("'")) for each in theirs})
+    theirs = _id_candidates(sheet, wanted, {fold(sheet.name(0))})
+    ours = _id_candidates(grid, wanted, {fold(each.name.strip("'")) for each in theirs})
     if in_memory(grid.numbers) and grid.annotations is None:
-        ours.append(_Ids(_HEADER, "header", list(grid.names or ())))
+        ours.append(_IdCandidate(_HEADER, "header", list(grid.names or ())))
     best, best_merit = None, (False, 0, 0, False)
     keys = [set(each.keys) - {None} for each in theirs]
     for mine in ours:
@@ -123,7 +123,8 @@ def _find_ids(grid: Grid, sheet: Grid, wanted: set[str]) -> tuple[_Ids, _Ids]:
             if shared and identifies and not both_count and merit > best_merit:
                 best, best_merit = (mine, other), merit
     if best is None:
-        seen = [f"{listing(each.shown, 3)} in its {each.name}" for each in ours[:1] + ours[1:][-1:]]
+        ends = [ours[0], ours[-1]] if len(ours) > 2 else ours
+        seen = [f"{listing(each.shown, 3)} in its {each.name}" for each in ends]
         listed = f"has {listing(theirs[0].shown, 3)}" if theirs else "has no column of IDs"
         raise InputError(
             f"'{grid.path.name}' and '{sheet.path.name}' share no sample IDs, and are never "
@@ -132,12 +133,12 @@ def _find_ids(grid: Grid, sheet: Grid, wanted: set[str]) -> tuple[_Ids, _Ids]:
     return best
 
 
-def _places(grid: Grid, wanted: set[str], names: set[str]) -> list[_Ids]:
+def _id_candidates(grid: Grid, wanted: set[str], names: set[str]) -> list[_IdCandidate]:
     """The row names, and each column that is text, is named like an ID or has one of `names`."""
     places = []
     if grid.rows is not None:
-        counts = grid.rows.name is None and is_count(grid.rows)
-        places.append(_Ids(_ROW_NAMES, "row names", grid.rows.tolist(), counts))
+        counts = grid.rows.name is None and are_row_numbers(grid.rows)
+        places.append(_IdCandidate(ROW_NAMES, "row names", grid.rows.tolist(), counts))
     if not in_memory(grid.numbers):
         return places
     named = [
@@ -147,5 +148,5 @@ def _places(grid: Grid, wanted: set[str], names: set[str]) -> list[_Ids]:
     ]
     for j in sorted({*named, *list(grid.others)[:50]}):
         if fold(grid.name(j)) not in wanted:
-            places.append(_Ids(j, f"'{grid.name(j)}'", grid.column(j).tolist()))
+            places.append(_IdCandidate(j, f"'{grid.name(j)}'", grid.column(j).tolist()))
     return places

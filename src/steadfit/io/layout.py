@@ -25,7 +25,7 @@ _BRACKETED = re.compile(r"[(\[（].*[)\]）]")
 
 
 @dataclass(frozen=True)
-class Layout:
+class TextLayout:
     """`names` is None without a header. Lines count from 0, and the rows start at `body`."""
 
     separator: str
@@ -39,7 +39,7 @@ class Layout:
 
 def find_layout(
     lines: list[str], file: str, header_row: int | None, separator: str | None = None
-) -> Layout:
+) -> TextLayout:
     """The layout of a file from its first lines."""
     skipped = max((header_row or 0) - 1, 0)
     if told := re.fullmatch(r'"?sep=(.)"?[,;\t]*', lines[0], re.IGNORECASE):
@@ -51,7 +51,7 @@ def find_layout(
     if not rows:
         where = f" from line {header_row} on. Check `header_row`" if header_row else ""
         raise InputError(f"'{file}' is empty{where}.")
-    body = _Body(rows)
+    body = _TableBody(rows)
     if header_row is None:
         place, named = _find_header(rows, body)
     else:
@@ -59,7 +59,7 @@ def find_layout(
     header, below = rows[place], rows[place + 1 :]
     if not named:
         width = max(header.extent, body.extent)
-        return Layout(separator, None, header.start, header.start, width, body.fields, [])
+        return TextLayout(separator, None, header.start, header.start, width, body.fields, [])
     cells = next(records(lines[header.start : header.end], separator, file)).cells
     names = [cell.strip(PADDING) for cell in cells[: header.extent]]
     names[0] = names[0].removeprefix("# ")
@@ -74,7 +74,7 @@ def find_layout(
         for row in extra
     ]
     start, fields = [header, *extra][-1].end, max(body.fields, len(names))
-    return Layout(separator, names, header.start, start, len(names), fields, remarks)
+    return TextLayout(separator, names, header.start, start, len(names), fields, remarks)
 
 
 def _find_separator(lines: list[str]) -> str:
@@ -116,7 +116,7 @@ class _Row:
         return [self.seen[j] if j < len(self.seen) else "" for j in columns]
 
 
-class _Body:
+class _TableBody:
     """What a row of data looks like, judged from the later half of the well-filled rows."""
 
     def __init__(self, rows: list[_Row]) -> None:
@@ -150,7 +150,7 @@ def _mostly_numbers(cells: tuple[str, ...]) -> bool:
     return bool(present) and 2 * sum(bool(NUMBER.fullmatch(x)) for x in present) >= len(present)
 
 
-def _find_header(rows: list[_Row], body: _Body) -> tuple[int, bool]:
+def _find_header(rows: list[_Row], body: _TableBody) -> tuple[int, bool]:
     """The place of the table's first row, and whether that row is a header."""
     naming = [place for place, row in enumerate(rows[:100]) if body.is_named_by(row)] or [0]
     naming = _past_comments(naming, rows, body)
@@ -177,20 +177,24 @@ def _find_header(rows: list[_Row], body: _Body) -> tuple[int, bool]:
     return max(candidates, key=merit), True
 
 
-def _past_comments(naming: list[int], rows: list[_Row], body: _Body) -> list[int]:
+def _past_comments(naming: list[int], rows: list[_Row], body: _TableBody) -> list[int]:
     """Without the leading lines that start with '#', but for the last if only data follows it."""
     count = next((i for i, p in enumerate(naming) if not rows[p].seen[0].startswith("#")), 0)
     if count == 0:
         return naming
     last, following = rows[naming[count - 1]], rows[naming[count]]
     heads = body.holds(following) if body.numeric else not last.seen[0].startswith("# ")
-    return naming[count - (heads and not _names_by_number(following, body)) :]
+    if heads and not _names_by_number(following, body):
+        return naming[count - 1 :]
+    return naming[count:]
 
 
-def _after_details(rows: list[_Row], body: _Body) -> int:
+def _after_details(rows: list[_Row], body: _TableBody) -> int:
     """The place below leading lines such as 'Site:,Leeds', which a colon or a blank line marks."""
     gaps = [p for p in range(1, min(len(rows) - 1, 20)) if rows[p].start > rows[p - 1].end]
-    for place in gaps if len(gaps) <= 3 else []:
+    if len(gaps) > 3:  # blank lines all through the table mark nothing
+        gaps = []
+    for place in gaps:
         starts_table = rows[place + 1].start == rows[place].end and body.is_named_by(rows[place])
         only_details = not any(MEASURED.match(row.seen[0]) for row in rows[:place])
         if starts_table and only_details and body.numeric and not body.holds(rows[place]):
@@ -198,7 +202,7 @@ def _after_details(rows: list[_Row], body: _Body) -> int:
     return next((p for p, row in enumerate(rows) if not row.seen[0].endswith(":")), 0)
 
 
-def _names_by_number(row: _Row, body: _Body) -> bool:
+def _names_by_number(row: _Row, body: _TableBody) -> bool:
     """Whether a row that has numbers is still a header: wavelengths, years, sample numbers."""
     cells = row.at(body.numeric)
     if row.fields == body.fields - 1 or not row.at(body.used)[0]:
@@ -231,14 +235,14 @@ def _is_axis(cells: list[str]) -> bool:
     return (min(steps) > 0 or max(steps) < 0) and (even or len(cells) >= 10)
 
 
-def _names_few(row: _Row, body: _Body) -> bool:
+def _names_few(row: _Row, body: _TableBody) -> bool:
     """Whether a row right above the data is a header with gaps, or R's header for one column."""
     if row.fields == 1:
         return body.fields == 2 and re.fullmatch(r"[\w.]+", row.seen[0]) is not None
     return row.filled > 1 and not body.holds(row)
 
 
-def _gives_units(row: _Row, body: _Body) -> bool:
+def _gives_units(row: _Row, body: _TableBody) -> bool:
     """Units stand over the numbers only. One word repeated, as in 'ND, ND', may be data."""
     units = [cell for cell in row.at(body.numeric) if cell not in MISSING_TEXT]
     if not units or any(MEASURED.match(unit) or _NO_RESULT.match(unit) for unit in units):
@@ -250,7 +254,7 @@ def _gives_units(row: _Row, body: _Body) -> bool:
     return unwritten(body.textual) and (len(set(units)) > 1 or unwritten(body.numeric))
 
 
-def _rows_about_columns(below: list[_Row], body: _Body) -> list[_Row]:
+def _rows_about_columns(below: list[_Row], body: _TableBody) -> list[_Row]:
     """A row of units below the header, or the two rows that Qualtrics puts there."""
     if below[1:] and below[1].seen[0].startswith('{"ImportId"'):
         return below[:2]

@@ -52,7 +52,8 @@ def reading(path: Path, kind: str | None = None) -> Iterator[None]:
     except UnicodeError as error:
         raise InputError(
             f"'{path.name}' is not all in one text encoding ({error}). Name its encoding with "
-            "`encoding`, such as utf-8, gbk, big5 or cp1252."
+            "`encoding`, such as utf-8, gbk, big5 or cp1252.",
+            choices=("utf-8", "gbk", "big5", "cp1252"),
         ) from error
     except Exception as error:
         if isinstance(error, OSError) and error.strerror:

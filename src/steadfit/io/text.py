@@ -33,11 +33,10 @@ _UNPACKERS = {b"\x1f\x8b": "gzip", b"BZh91AY": "bz2", b"\xfd7zXZ": "lzma"}
 def read_text(path: PathLike, encoding: str | None = None) -> str:
     """A small text file, such as a model."""
     source = Source(path=local_path(path), encoding=encoding)
+    most = limits.MOST_SMALL_TEXT_CHARACTERS
     with open_text(source.path, find_encoding(source)) as stream:
-        text = stream.read(limits.MOST_SMALL_TEXT_BYTES + 1)
-    limits.check_limit(
-        source.path, len(text), limits.MOST_SMALL_TEXT_BYTES, "characters", "Is it the right file?"
-    )
+        text = stream.read(most + 1)
+    limits.check_limit(source.path, len(text), most, "characters", "Is it the right file?")
     return text.removeprefix("\ufeff")
 
 

@@ -12,6 +12,8 @@ from steadfit.base.names import fold
 from steadfit.base.words import listing
 from steadfit.io.grid import Grid
 
+ROW_NAMES = -1
+"""Stands for the row names, in place of a column's position."""
 _ANNOTATION = re.compile(
     r"(?i)(?:gene|entrez|probe|feature|transcript)[ _.-]?(?:gene|set)?[ _.-]?(?:id|length)?"
     r"|id(?:_ref)?|chr|chrom|chromosome|start|end|stop|pos|position|strand|length|width|gc|g?weight"
@@ -32,29 +34,30 @@ def sample_columns(grid: Grid) -> list[int]:
 
 
 def column_naming(grid: Grid, wanted: set[str]) -> int | None:
-    """The column that has one of these folded names among its cells; −1 for the row names."""
+    """The column that has one of these folded names among its cells, perhaps ROW_NAMES."""
     if grid.rows is not None and not wanted.isdisjoint(map(fold, grid.rows)):
-        return -1
+        return ROW_NAMES
     for j in sorted(grid.others)[:5]:
         if not wanted.isdisjoint(map(fold, grid.others[j].unique().to_pylist())):
             return j
     return None
 
 
-def turned(grid: Grid, samples: list[int], name_column: int | None = None) -> Grid:
+def transposed(grid: Grid, samples: list[int], name_column: int | None = None) -> Grid:
     """The sample columns as rows. The others annotate the genes, and one of them names them."""
     if not samples:
         raise InputError(f"'{grid.path.name}' has no columns of samples.")
     ids = pd.Index([grid.name(j) for j in samples])
-    if not ids.is_unique:
+    if repeated := list(ids[ids.duplicated()].unique()):
         raise InputError(
             f"'{grid.path.name}' has more than one column for the sample "
-            f"{listing(list(ids[ids.duplicated()].unique()))}. Rename or remove all but one."
+            f"{listing(repeated)}. Rename or remove all but one.",
+            column=repeated[0],
         )
     annotations = sorted(set(range(grid.shape[1])) - set(samples))
     if name_column is None:
         name_column = _best_names(grid, annotations)
-    if name_column != -1:
+    if name_column != ROW_NAMES:
         given = pd.Index(grid.values(name_column)).tolist()
     else:
         given = [None] * grid.shape[0] if grid.rows is None else grid.rows.tolist()
@@ -63,23 +66,23 @@ def turned(grid: Grid, samples: list[int], name_column: int | None = None) -> Gr
     remarks = [f"Left out as annotations: {listing(left_out)}."] if left_out else []
     others = _rows_with_text(grid, samples)
     numbers = replace(grid, others={}).with_columns(np.array(samples)).numbers.T
-    named_by = "" if name_column == -1 else f", named by '{grid.name(name_column)}'"
+    named_by = "" if name_column == ROW_NAMES else f", named by '{grid.name(name_column)}'"
     grid = replace(grid, names=names, numbers=numbers, others=others, rows=ids)
     return grid.noting(f"features in rows{named_by}", remarks=remarks)
 
 
 def _best_names(grid: Grid, annotations: list[int]) -> int:
     """Row names that are more than a count, or else the first of the most distinct text columns."""
-    if grid.rows is not None and not is_count(grid.rows):
-        return -1
+    if grid.rows is not None and not are_row_numbers(grid.rows):
+        return ROW_NAMES
     leading = annotations[:10]
     texts = [j for j in leading if j in grid.others]
     if leading[:1] == [0] and grid.column(0).is_unique and grid.column(0).dtype.kind != "f":
         return 0
-    return max(texts or leading[:1], key=lambda j: grid.column(j).nunique(), default=-1)
+    return max(texts or leading[:1], key=lambda j: grid.column(j).nunique(), default=ROW_NAMES)
 
 
-def is_count(values: pd.Index) -> bool:
+def are_row_numbers(values: pd.Index) -> bool:
     """Whether these only number the rows, from 0 or 1."""
     whole = values.dtype.kind in "iu" and len(values) > 0 and values[0] in (0, 1)
     return whole and bool((np.diff(values) == 1).all())

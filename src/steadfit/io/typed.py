@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 from steadfit.base.errors import InputError
 from steadfit.base.numerals import as_floats, is_number
 from steadfit.io import limits
-from steadfit.io.cells import PADDING, without
+from steadfit.io.cells import PADDING, nulling
 from steadfit.io.grid import Grid
 from steadfit.io.source import Source, reading
 
@@ -77,7 +77,7 @@ def _plain(column: pa.Array, missing: list[str]) -> pa.Array:
         return column
     if pa.types.is_nested(kind) or isinstance(kind, pa.BaseExtensionType):
         column = pa.array([None if cell is None else str(cell) for cell in column.to_pylist()])
-    return without(pc.utf8_trim(column.cast(pa.string()), PADDING), missing)
+    return nulling(pc.utf8_trim(column.cast(pa.string()), PADDING), missing)
 
 
 def from_arrays(source: Source, kind: str, columns: dict[str, pa.Array]) -> TypedTable:

@@ -62,7 +62,8 @@ def _check_size(path: Path, file: IO[bytes]) -> None:
 
 
 def _column_number(letters: bytes) -> int:
-    return sum((letter - 64) * 26**place for place, letter in enumerate(reversed(letters)))
+    """A is 1, and AA is 27."""
+    return sum((letter - ord("A") + 1) * 26**place for place, letter in enumerate(letters[::-1]))
 
 
 def _choose_sheet(book: CalamineWorkbook, source: Source) -> tuple[str, Rows]:
@@ -144,8 +145,8 @@ def _as_text(rows: Rows, decimal: str) -> bytes:
 
     # A time of exactly midnight comes as a date, and must be spelled like the rest of its column.
     timed = {j for row in rows for j, cell in enumerate(row) if type(cell) is datetime.datetime}
-    for row in rows if timed else []:
-        for j in timed:
+    for j in timed:
+        for row in rows:
             if type(row[j]) is datetime.date:
                 row[j] = datetime.datetime.combine(row[j], datetime.time())
     text = io.StringIO()

@@ -100,7 +100,7 @@ def vitals(
 
 
 @contextlib.contextmanager
-def naming(source: str) -> Iterator[None]:
+def _naming_source(source: str) -> Iterator[None]:
     """Say which source an error is about, unless it says so itself."""
     try:
         yield
@@ -121,7 +121,7 @@ def _gather(
     streams = as_streams(readings)
     alone, sources, notes = len(streams) == 1, [], []
     for name, stream in streams:
-        with naming("" if alone else name):
+        with _naming_source("" if alone else name):
             roles = find_roles(stream.sample, name, recipe, options, alone=alone)
             if roles.subject is None and not name and not alone:
                 raise InputError(
@@ -133,10 +133,11 @@ def _gather(
     seen = flags_seen(piece for _, pieces in sources for piece in pieces)
     ordered = []
     for name, pieces in sources:
-        with naming("" if alone else name):
+        with _naming_source("" if alone else name):
             notes.append(arrange.clock_note(pieces, zones))
             order = arrange.settle_date_order(pieces, zones, options.date_order, seen)
-        notes += [_ORDER_NOTES[order]] if order else []
+        if order:
+            notes.append(_ORDER_NOTES[order])
         while pieces:  # one at a time, so that exchanged dates do not double the memory
             piece = pieces.pop(0)
             exchange = order == DAY_FIRST and piece.times.seen & EITHER
@@ -154,14 +155,16 @@ def _signal_names(gathered: Gathered, recipe: Recipe, ranged: Iterable[str]) -> 
     for asked, name in (recipe.signals or {}).items():
         if name not in found:
             raise InputError(
-                f"The readings have no signal '{asked}'. {suggestion(asked, gathered.labels)}"
+                f"The readings have no signal '{asked}'. {suggestion(asked, gathered.labels)}",
+                choices=gathered.labels,
             )
     if not found or not gathered.subjects:
         raise InputError("No row has a subject, a time and a signal.")
     for name in ranged:
         if name not in (*found, *KNOWN):
             raise InputError(
-                f"A range is given for '{name}', which is no signal. {suggestion(name, found)}"
+                f"A range is given for '{name}', which is no signal. {suggestion(name, found)}",
+                choices=found,
             )
     return (*(name for name in KNOWN if name in found), *sorted(set(found) - set(KNOWN)))
 
@@ -175,7 +178,7 @@ def _summarise(
     zones: arrange.Zones,
     pool: Pool,
 ) -> list[np.ndarray]:
-    """The arrays of `series.Summary`, by subject and signal."""
+    """The arrays of `series.SeriesSummary`, by subject and signal."""
     channels = sorted(
         (names.index(name), rule, code) for (name, rule), code in gathered.channels.items()
     )

@@ -14,7 +14,7 @@ from steadfit.base.names import fold
 from steadfit.base.words import listing
 from steadfit.sensors.clocks import Times, day_first, find_zone, stamps_in
 from steadfit.sensors.gather import Piece, flags_seen
-from steadfit.sensors.series import DAY, TAG_BITS, Block, count_buckets, fill_buckets
+from steadfit.sensors.series import DAY, TAG_BITS, ReadingBlock, count_buckets, fill_buckets
 from steadfit.sensors.timetext import DAY_FIRST, EITHER, MONTH_FIRST, OFFSET, UNDATED, UTC
 
 BLOCK_READINGS = 1 << 18
@@ -57,15 +57,20 @@ def settle_date_order(pieces: Sequence[Piece], zones: Zones, given: str | None, 
     seen = flags_seen(pieces)
     shown = seen & (DAY_FIRST | MONTH_FIRST)
     if given is not None and shown not in (0, DATE_ORDERS[given]):
-        first = "day" if shown == DAY_FIRST else "month"
-        raise InputError(f"Some dates can only have the {first} first, but the order is '{given}'.")
+        first, order = ("day", "dmy") if shown == DAY_FIRST else ("month", "mdy")
+        raise InputError(
+            f"Some dates can only have the {first} first, but `date_order` is '{given}'.",
+            choices=[order],
+        )
     if shown or not seen & EITHER:
         return shown
     if given is not None:
         return DATE_ORDERS[given]
     if (others := others & (DAY_FIRST | MONTH_FIRST)) in DATE_ORDERS.values():
         return others
-    for piece in pieces if seen & (UTC | OFFSET) and zones.given is not None else ():
+    if zones.given is None or not seen & (UTC | OFFSET):
+        return EITHER
+    for piece in pieces:
         one, other = (
             (zones.stamps(times, piece.subjects) >> TAG_BITS) % DAY
             for times in (piece.times, day_first(piece.times))
@@ -109,7 +114,9 @@ def overrules_offsets(piece: Piece, zones: Zones) -> bool:
     return bool((moved & (times.offsets != 0)).any())
 
 
-def in_blocks(pieces: list[Piece], zones: Zones, subjects: int, place: np.ndarray) -> list[Block]:
+def in_blocks(
+    pieces: list[Piece], zones: Zones, subjects: int, place: np.ndarray
+) -> list[ReadingBlock]:
     """Sort the readings by subject and by place[channel], emptying the list."""
     sizes = np.zeros((subjects, len(place)), np.int64)
     for piece in pieces:
@@ -132,5 +139,5 @@ def in_blocks(pieces: list[Piece], zones: Zones, subjects: int, place: np.ndarra
     for first, last in pairwise(cuts * len(place)):
         rows = slice(bounds[first], bounds[last])
         local = bounds[first : last + 1] - bounds[first]
-        blocks.append(Block(all_stamps[rows], all_values[rows], local))
+        blocks.append(ReadingBlock(all_stamps[rows], all_values[rows], local))
     return blocks

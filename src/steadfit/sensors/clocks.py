@@ -15,7 +15,7 @@ from steadfit.base.missing import MISSING_TEXT
 from steadfit.base.numerals import as_floats, as_mask, is_number
 from steadfit.base.words import suggestion
 from steadfit.sensors import timetext
-from steadfit.sensors.series import DAY, TAG_BITS, TAG_TWICE, TAG_UNDATED
+from steadfit.sensors.series import DAY, TAG_BITS, TAG_TWICE, TAG_UNDATED, TAG_UTC
 from steadfit.sensors.timetext import BAD, BLANK, EITHER, OFFSET, UNDATED, UTC
 
 QUARTER = 900_000  # every zone's offset, and every change of it, falls on a quarter of an hour
@@ -115,13 +115,14 @@ def find_zone(name: str) -> datetime.tzinfo:
         near = [each for each in names if each.casefold().endswith(f"/{city}")]
         raise InputError(
             f"Unknown time zone '{name}'. Give a name such as Europe/Paris, or an offset such as "
-            f"+08:00. {suggestion(near[0] if near else name, names)}"
+            f"+08:00. {suggestion(near[0] if near else name, names)}",
+            choices=names,
         ) from None
 
 
 def stamps_in(times: Times, zone: datetime.tzinfo | None) -> np.ndarray:
     """Stamps on the subject's clock. Times that are instants move to `zone`, if there is one."""
-    clocks, tags = times.clocks, times.offsets + np.int64(64)
+    clocks, tags = times.clocks, times.offsets + np.int64(TAG_UTC)
     if zone is not None:
         instants = clocks - times.offsets.astype(np.int64) * QUARTER
         zoned = times.having(UTC | OFFSET)
@@ -130,7 +131,7 @@ def stamps_in(times: Times, zone: datetime.tzinfo | None) -> np.ndarray:
         if zoned.any():
             offsets = _offsets_at(instants, zone).astype(np.int64)
             clocks = np.where(zoned, instants + offsets * QUARTER, clocks)
-            tags = np.where(zoned, offsets + 64, tags)
+            tags = np.where(zoned, offsets + TAG_UTC, tags)
     if times.seen & UNDATED:
         tags[times.having(UNDATED)] = TAG_UNDATED
     tags += clocks << TAG_BITS

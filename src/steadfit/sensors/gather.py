@@ -18,7 +18,7 @@ from steadfit.base.names import fold
 from steadfit.base.numerals import as_floats, is_number
 from steadfit.base.words import listing
 from steadfit.sensors.clocks import Times, read_times, with_dates
-from steadfit.sensors.roles import ColumnRoles, is_wanted
+from steadfit.sensors.roles import ColumnRoles, wanted_signal
 from steadfit.sensors.series import DAY
 from steadfit.sensors.signals import KNOWN, unit_rule, words
 from steadfit.sensors.timetext import BAD, BLANK, DAY_FIRST, MONTH_FIRST, OFFSET, UNDATED, UTC
@@ -122,7 +122,7 @@ class Gathered:
             return -1
         label = str(label)
         if label not in self.labels:
-            self.labels[label] = is_wanted(label, self.wanted)
+            self.labels[label] = wanted_signal(label, self.wanted)
             self._check_distinct(label)
         signal = self.labels[label]
         if signal is None:
@@ -131,7 +131,8 @@ class Gathered:
         if channel not in self.channels and len(self.channels) >= MOST_SIGNALS:
             raise InputError(
                 f"There are more than {MOST_SIGNALS} signals ({listing(list(self.labels), 3)}). "
-                "Choose some with `signals`."
+                "Choose some with `signals`.",
+                choices=self.labels,
             )
         return self.channels.setdefault(channel, len(self.channels))
 

@@ -58,8 +58,10 @@ def make_recipe(options: VitalsOptions) -> Recipe:
         find_zone(timezone)
     figures = FIGURES if options.figures is None else options.figures
     figures = tuple(dict.fromkeys(figure.strip().lower() for figure in figures))
-    if not [levels_of(figure) for figure in figures]:
+    if not figures:
         raise InputError("Give at least one figure, such as 'median'.")
+    for figure in figures:
+        levels_of(figure)  # refuses an unknown one
     signals = options.signals or {}
     renamed = (
         signals.items() if isinstance(signals, Mapping) else zip(signals, signals, strict=True)
@@ -96,7 +98,8 @@ def find_recipe(model: str) -> Recipe | None:
     except json.JSONDecodeError as error:
         raise InputError(
             f"The model's '{MARK.strip()}' line is damaged. Copy it again, as one line, from the "
-            "file that 'steadfit vitals --write-model' wrote."
+            "starting model that came with the indicators.",
+            line=model.count("\n", 0, found.start(1)) + 1,
         ) from error
 
 
@@ -108,8 +111,11 @@ def levels_of(figure: str) -> tuple[float, ...]:
         return _DIFFERENCES[figure]
     if re.fullmatch(r"p\d\d?", figure):
         return (int(figure[1:]) / 100,)
-    offered = suggestion(figure, [*_NAMED_FIGURES, *_DIFFERENCES, "p5", "p95"])
-    raise InputError(f"Unknown figure '{figure}'. {offered} Any percentile is p1 to p99.")
+    usual = [*_NAMED_FIGURES, *_DIFFERENCES, "p5", "p95"]
+    raise InputError(
+        f"Unknown figure '{figure}'. {suggestion(figure, usual)} Any percentile is p1 to p99.",
+        choices=usual,
+    )
 
 
 def clock_text(hours: float) -> str:

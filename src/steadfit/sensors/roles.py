@@ -83,7 +83,7 @@ class ColumnRoles:
         return f"The subject is {who}; the time is {when}{what}."
 
 
-def is_wanted(label: str, wanted: Mapping[str, str] | None) -> str | None:
+def wanted_signal(label: str, wanted: Mapping[str, str] | None) -> str | None:
     """The signal that a column or label goes to, or None if the user chose others."""
     name = signal_name(label)
     if wanted is None:
@@ -101,8 +101,8 @@ def find_roles(
         raise InputError("There are no readings below the header.")
     if not sample.columns.is_unique:
         twice = sample.columns[sample.columns.duplicated()][0]
-        raise InputError(f"Two columns are named '{twice}'. Rename one.")
-    roles, wanted = _Roles(sample, recipe.columns, options.keep), recipe.signals
+        raise InputError(f"Two columns are named '{twice}'. Rename one.", column=twice)
+    roles, wanted = _RolesSoFar(sample, recipe.columns, options.keep), recipe.signals
     roles.offer("time", roles.spelt("time"))
     roles.offer("time", (column for column in roles.free if _holds_times(sample[column])))
     roles.offer("time", roles.spelt("date"))
@@ -130,7 +130,7 @@ def find_roles(
     )
 
 
-class _Roles(dict[str, str]):
+class _RolesSoFar(dict[str, str]):
     """The column in each role, so far."""
 
     def __init__(self, sample: pd.DataFrame, given: Mapping[str, str], keep: Sequence[str] | None):
@@ -167,7 +167,7 @@ class _Roles(dict[str, str]):
 
 
 def _find_signals(
-    roles: _Roles, named: str | None, wanted: Mapping[str, str] | None, name: str
+    roles: _RolesSoFar, named: str | None, wanted: Mapping[str, str] | None, name: str
 ) -> dict[str, str]:
     """The measured columns with their labels; or none, and the roles of a long layout."""
     sample = roles.sample
@@ -188,13 +188,16 @@ def _find_signals(
         if label is None and (texts := [c for c in roles.free if len(_texts(sample[c]))]):
             raise InputError(
                 f"What does '{column}' measure? If a column says (perhaps {listing(texts, 3)}), "
-                "give it as `signal`. If it is all one signal, name that with `signals`."
+                "give it as `signal`. If it is all one signal, name that with `signals`.",
+                column=column,
+                choices=texts,
             )
         return {column: label or name or column}
     if not numeric:
         raise InputError(
             f"No column holds readings: the others are {listing(roles.free, 10) or 'none'}. Name "
-            "them with `signals`, or give `signal` and `value`."
+            "them with `signals`, or give `signal` and `value`.",
+            choices=roles.free,
         )
     return {column: column for column in numeric}
 
@@ -226,7 +229,7 @@ def _names_signals(column: pd.Series) -> bool:
 
 def _could_be_signal(column: pd.Series, wanted: Mapping[str, str] | None) -> bool:
     name = str(column.name)
-    if recognise(name) or (wanted is not None and is_wanted(name, wanted)):
+    if recognise(name) or (wanted is not None and wanted_signal(name, wanted)):
         return True
     if column.dtype.kind in "bmM" or looks_like_id(name) or re.fullmatch(_NO_SIGNAL, _key(name)):
         return False
@@ -245,7 +248,11 @@ def _sole_signal(column: str, named: str | None, wanted: Mapping[str, str] | Non
 
 
 def _check_no_subject_column(
-    roles: _Roles, measured: Mapping[str, str], wanted: Mapping[str, str] | None, *, strict: bool
+    roles: _RolesSoFar,
+    measured: Mapping[str, str],
+    wanted: Mapping[str, str] | None,
+    *,
+    strict: bool,
 ) -> None:
     """Pooling several subjects as one would pass unseen, so ask about a column that might tell.
 
@@ -256,7 +263,7 @@ def _check_no_subject_column(
 
     def doubtful(name: str) -> bool:
         column = roles.sample[name]
-        if recognise(name) or (wanted and is_wanted(name, wanted)) or column.is_unique:
+        if recognise(name) or (wanted and wanted_signal(name, wanted)) or column.is_unique:
             return False
         telling = name not in measured and (looks_like_id(name) or len(_texts(column)) > 0)
         return column.notna().any() and (name in leading or (strict and telling))

@@ -16,13 +16,15 @@ from steadfit.base.jit import jit
 HOUR = 3_600_000
 DAY = 24 * HOUR
 TAG_BITS = 8
+TAG_MASK = (1 << TAG_BITS) - 1
+TAG_UTC = 64  # to which an offset adds its quarters of an hour
 TAG_UNDATED, TAG_TWICE = 255, 254  # a time with no date; one that the subject's clock shows twice
 
 AS_IS, CELSIUS, FAHRENHEIT, SOME_DEGREES, PERCENT = range(5)
 READ, EMPTY, REPEATED, TOO_LOW, TOO_HIGH, CONVERTED, SHARED_TIME, DAYS, TALLIES = range(9)
 
 
-class Block(NamedTuple):
+class ReadingBlock(NamedTuple):
     """Some subjects' readings. Channel c of subject s is bounds[s·C + c] : bounds[s·C + c + 1]."""
 
     stamps: np.ndarray
@@ -30,7 +32,7 @@ class Block(NamedTuple):
     bounds: np.ndarray
 
 
-class Summary(NamedTuple):
+class SeriesSummary(NamedTuple):
     """Each array has one row a series."""
 
     quantiles: np.ndarray  # series × period × level; NaN in an empty period
@@ -70,14 +72,14 @@ def fill_buckets(
 
 
 def summarise(
-    block: Block,
+    block: ReadingBlock,
     *,
     rules: np.ndarray,
     first_channels: np.ndarray,
     ranges: np.ndarray,
     periods: np.ndarray,
     levels: np.ndarray,
-) -> Summary:
+) -> SeriesSummary:
     """Clean a block and describe it.
 
     Signal g has the channels first_channels[g] : first_channels[g + 1] and the range ranges[g].
@@ -103,7 +105,7 @@ def summarise(
         cells = _pick_period(stamps, values, series, start, length, picked)
         quantiles.append(cell_quantiles(picked, cells, levels))
         counts.append(np.diff(cells))
-    return Summary(np.stack(quantiles, axis=1), np.stack(counts, axis=1), hourly, tallies)
+    return SeriesSummary(np.stack(quantiles, axis=1), np.stack(counts, axis=1), hourly, tallies)
 
 
 def cell_quantiles(values: np.ndarray, cells: np.ndarray, levels: np.ndarray) -> np.ndarray:
@@ -213,7 +215,7 @@ def _drop_repeats(
                     equal += 1
                 keep = 1
                 if equal > 1:
-                    tag = stamp & 255
+                    tag = stamp & TAG_MASK
                     keep = equal // copies if copies else 2 if tag == TAG_TWICE else 1
                     keep = equal if tag == TAG_UNDATED else keep
                     tallies[s, REPEATED] += equal - keep

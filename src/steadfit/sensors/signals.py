@@ -8,7 +8,7 @@ from steadfit.sensors.series import AS_IS, CELSIUS, FAHRENHEIT, PERCENT, SOME_DE
 
 
 @dataclass(frozen=True)
-class Known:
+class KnownSignal:
     label: str
     unit: str
     low: float
@@ -17,14 +17,14 @@ class Known:
 
 
 KNOWN = {
-    "heart_rate": Known(
+    "heart_rate": KnownSignal(
         "Heart rate",
         "beats/min",
         20,
         250,
         "heart ?(?:rate|beats?)|hr|pulse(?: ?rate)?(?! ?ox)|pr|心率|脉搏|脉率",
     ),
-    "spo2": Known(
+    "spo2": KnownSignal(
         "Blood oxygen",
         "%",
         50,
@@ -32,13 +32,13 @@ KNOWN = {
         "s[pa] ?[o0]2|(?:o2|oxygen) ?sat(?:uration)?s?(?: pulse ?ox[iy]metry)?|pulse ?ox(?:imetry)?"
         "|(?:blood ?)?oxygen(?: ?level| ?saturation)?|血氧(?:饱和度)?",
     ),
-    "skin_temperature": Known(
+    "skin_temperature": KnownSignal(
         "Skin temperature", "°C", 25, 45, "(?:skin|wrist) ?temp(?:erature)?|temp(?:erature)? skin"
     ),
-    "temperature": Known(
+    "temperature": KnownSignal(
         "Temperature", "°C", 25, 45, "(?:core ?)?(?:body ?)?temp(?:erature)?|体温|温度"
     ),
-    "respiration": Known(
+    "respiration": KnownSignal(
         "Respiration",
         "breaths/min",
         3,
@@ -87,7 +87,8 @@ def split_file_name(name: str) -> tuple[str | None, str]:
         spelt = known.spellings.replace(" ", "[ _.-]")
         word = f"(?:(?<![A-Za-z])|(?<=[a-z])(?=[A-Z]))(?i:{spelt})(?![a-z]|(?<=[A-Z])[A-Z])"
         rest, found = re.subn(f"[ _./-]*{word}", "", rest)
-        mentioned += [signal] if found else []
+        if found:
+            mentioned.append(signal)
     return (mentioned[0], rest.strip(" _./-")) if len(mentioned) == 1 else (None, name)
 
 
