@@ -154,15 +154,11 @@ def _convert_units(values: np.ndarray, bounds: np.ndarray, rules: np.ndarray) ->
     return converted
 
 
-@jit
 def _unsorted(stamps: np.ndarray, series: np.ndarray) -> np.ndarray:
-    found = np.zeros(len(series) - 1, np.bool_)
-    for s in range(len(found)):
-        for i in range(series[s] + 1, series[s + 1]):
-            if stamps[i] < stamps[i - 1]:
-                found[s] = True
-                break
-    return found
+    falls = np.zeros(len(stamps) + 1, bool)
+    falls[1:-1] = stamps[1:] < stamps[:-1]
+    falls[series] = False  # from one series to the next
+    return np.logical_or.reduceat(falls, series[:-1])
 
 
 @jit
