@@ -300,3 +300,11 @@ def test_refusals_name_the_cell():
     table.loc[2500, "time"] = "soon"
     with pytest.raises(sf.InputError, match="'time', row 2501: cannot read 'soon'"):
         sf.vitals(pa.Table.from_pandas(table).to_batches(1000))
+
+
+def test_a_column_of_junk_is_refused_at_its_first_bad_row():
+    random = np.random.default_rng(0)
+    junk = ["1:2:3:4+" + "".join(random.choice(list("1-:/. "), 12)) for _ in range(3000)]
+    readings = pd.DataFrame({"subject": "a", "time": ["2024-03-01 08:30", *junk], "hr": 60})
+    with pytest.raises(sf.InputError, match="row 2: cannot read"):
+        sf.vitals(readings)

@@ -102,6 +102,7 @@ def test_an_option_that_the_function_lacks_is_refused_by_name():
             lambda: Regress(data="body.csv", target="fat").run(),
             {"option": "drop_incomplete", "column": "weight"},
         ),
+        (lambda: Screen(data="survey.csv", target="`plam`").run(), {"column": "`plam`"}),
     ],
 )
 def test_an_error_says_what_it_is_about(call, about):

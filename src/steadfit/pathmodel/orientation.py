@@ -10,7 +10,7 @@ import numpy as np
 
 from steadfit.pathmodel.engine.structure import Structure
 
-MARGIN = 1.5
+MARGIN = 1.5  # benchmarks/studies/path_inference.py measures the tests' size
 CANCELLING = 0.75
 
 

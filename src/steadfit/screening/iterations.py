@@ -10,6 +10,7 @@ from steadfit.screening.passes import Columns, RankedColumns
 MARGINAL, SPREAD = 0, -1  # conditional rounds count from 1
 ROUNDS = 8
 # A ranking's entry counts if no more than this many null columns are expected to score as high.
+# benchmarks/studies/screening_designs.py measures what these settings find.
 CONDITIONAL_CHANCE, SPREAD_CHANCE = 10, 3
 
 

@@ -47,6 +47,7 @@ _ONLY_KNOWN_PIECES = f"(?i)^(?:[0:+]|{_GAP.pattern}|{'|'.join([*_MONTHS, *_MEANI
 
 _MOST_DIGITS = 18  # an int64 holds any such number
 _NANOSECOND_DIGITS = 19
+_MOST_UNREADABLE_SHAPES = 1000  # then the column holds no times, and is refused without more work
 _EXCEL_1970 = 25_569
 _MONTH_STARTS = np.arange("1899-01", "2262-02", dtype="M8[M]").astype("M8[D]").astype(np.int64)
 
@@ -66,11 +67,14 @@ class _Parts:
 def parse_texts(text: pa.LargeStringArray, dates: bool) -> tuple:
     """The clocks, offsets and flags of cells, none null. With `dates`, a bare number is a day."""
     clocks, offsets = np.zeros(len(text), np.int64), np.zeros(len(text), np.int8)
-    flags = np.full(len(text), BAD, np.uint8)
+    flags, unreadable = np.full(len(text), BAD, np.uint8), 0
     for shape, rows in _by_shape(text):
+        if unreadable > _MOST_UNREADABLE_SHAPES:
+            break
         characters = np.frombuffer(text.take(rows).buffers()[2], np.uint8)
         if parts := _find_parts(shape, characters.reshape(len(rows), -1).T - ord("0")):
             clocks[rows], offsets[rows], flags[rows] = _read(shape, parts, dates)
+        unreadable += int(flags[rows[0]] == BAD)
     return clocks, offsets, flags
 
 

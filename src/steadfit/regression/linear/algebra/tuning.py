@@ -6,7 +6,7 @@ from steadfit.regression.linear.algebra.spectrum import Spectrum
 
 GRID_POINTS = 100
 WIDEST_STEP = 0.3  # in ln α
-LITTLE_EVIDENCE = 6  # degrees of freedom
+LITTLE_EVIDENCE = 6  # degrees of freedom; see benchmarks/studies/shrinkage_valleys.py
 
 # A criterion is analytic in ln α, so a polynomial through the nearest grid points gives it to
 # many digits, with no further pass over the data.
