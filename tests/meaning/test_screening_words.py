@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy import stats
+from scipy.stats import binomtest
 
 import steadfit as sf
 
@@ -166,3 +167,13 @@ def test_the_classifiers_methods_are_enough_to_repeat_it(study, classifier, meth
     direction = np.linalg.solve(shrunk, ill.mean(axis=0) - well.mean(axis=0))
     log_odds = -np.diff(np.log(classifier.predict_proba(X)))[:, 0]
     assert tail == 0.025 and log_odds - log_odds.mean() == pytest.approx(Z @ direction, abs=0.05)
+
+
+def test_better_than_chance_is_a_one_sided_binomial_test_at_five_per_cent(findings):
+    y, p_values = np.arange(80) % 2, []
+    for seed in range(12):
+        X = np.random.default_rng(seed).normal(size=(80, 2)) + 0.35 * y[:, None]
+        fit = sf.classify(X, y, method="ad-sis", folds=2)
+        p_values.append(binomtest(round(80 * fit.accuracy), 80, alternative="greater").pvalue)
+        assert ("not clearly better than chance" in findings(fit)) == (p_values[-1] >= 0.05)
+    assert np.histogram(p_values, [0, 0.01, 0.05, 0.2, 0.5])[0].all()

@@ -9,6 +9,7 @@ import numpy as np
 from steadfit.base.jit import jit
 from steadfit.pathmodel.engine.ratings import MOST_CATEGORIES
 
+# benchmarks/studies/quantile_paths.py measures these fences on spoiled and on clean data.
 FENCE = 5.0
 """How far out the fence stands, in standard deviations of normal data."""
 ROW_FENCE = 2.5

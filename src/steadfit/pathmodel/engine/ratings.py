@@ -15,7 +15,7 @@ from steadfit.pathmodel.engine.structure import Structure
 MOST_CATEGORIES = 12
 """Those of a 0 to 10 scale, and one stray value."""
 _CLASSES = 8
-_EVIDENCE_NEEDED = 2.0
+_EVIDENCE_NEEDED = 2.0  # benchmarks/studies/quantile_paths.py measures the trends that result
 
 
 @dataclass(frozen=True, eq=False)
