@@ -4,7 +4,6 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy import stats
-from scipy.stats import binomtest
 
 import steadfit as sf
 
@@ -174,6 +173,6 @@ def test_better_than_chance_is_a_one_sided_binomial_test_at_five_per_cent(findin
     for seed in range(12):
         X = np.random.default_rng(seed).normal(size=(80, 2)) + 0.35 * y[:, None]
         fit = sf.classify(X, y, method="ad-sis", folds=2)
-        p_values.append(binomtest(round(80 * fit.accuracy), 80, alternative="greater").pvalue)
+        p_values.append(stats.binomtest(round(80 * fit.accuracy), 80, alternative="greater").pvalue)
         assert ("not clearly better than chance" in findings(fit)) == (p_values[-1] >= 0.05)
     assert np.histogram(p_values, [0, 0.01, 0.05, 0.2, 0.5])[0].all()
