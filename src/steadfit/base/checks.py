@@ -34,9 +34,10 @@ def checked(name: str, value: Any, kind: Any, **bounds: float) -> Any:
     `bounds` apply to numbers: least, above, most or below. A sequence becomes a tuple, and so does
     a lone member. `Any` among other types stands for an array, to be checked against the data.
     """
-    if kind is Any or (Any in members(kind) and not isinstance(value, str | Real | None)):
+    kinds = members(kind)
+    if kind is Any or (Any in kinds and not isinstance(value, str | Real | None)):
         return value
-    for each in members(kind):
+    for each in kinds:
         if (converted := _converted(value, each, bounds)) is not _REFUSED:
             return converted
     wanted = joined(_described(kind, bounds), 20, "or")
@@ -68,12 +69,14 @@ def choices_of(kind: Any) -> list[str]:
 def _converted(value: Any, kind: Any, bounds: dict[str, float]) -> Any:
     if hasattr(value, "tolist"):
         value = value.tolist()
-    several = isinstance(value, Iterable) and not isinstance(value, str)
-    if kind in (int, float):
-        fits = isinstance(value, Integral if kind is int else Real) and not isinstance(value, bool)
+    if kind is int or kind is float:
+        fits = (
+            isinstance(value, (kind, Integral if kind is int else Real)) and type(value) is not bool
+        )
         fits = fits and abs(value) < math.inf
         fits = fits and all(_TESTS[side](value, bound) for side, bound in bounds.items())
         return kind(value) if fits else _REFUSED
+    several = not isinstance(value, str) and isinstance(value, Iterable)
     if kind is bool:
         return bool(value) if not several and value in (True, False) else _REFUSED
     if kind is str:

@@ -7,10 +7,11 @@ import inspect
 import math
 import textwrap
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass, field, fields
+from dataclasses import MISSING, FrozenInstanceError, dataclass, field, fields
 from typing import Any, ClassVar, Self, TypeVar, dataclass_transform
 
 from steadfit.base.checks import checked
+from steadfit.base.errors import InputError
 from steadfit.base.plain import plain
 
 F = TypeVar("F", bound=Callable)
@@ -43,19 +44,34 @@ class Options:
     """A subclass is a frozen dataclass of `option` fields, checked when it is made."""
 
     declared: ClassVar[dict[str, Option]]
+    _defaults: ClassVar[dict[str, Any]]
 
     def __init_subclass__(cls) -> None:
-        made = fields(dataclass(frozen=True, kw_only=True, eq=False)(cls))  # type: ignore[arg-type]
+        # Methods generated for each class would make every command 15 ms slower to start.
+        cls.__doc__ = cls.__doc__ or cls.__name__
+        made = fields(dataclass(init=False, repr=False, eq=False, kw_only=True)(cls))  # type: ignore[arg-type]
+        cls._defaults = {each.name: each.default for each in made}
         cls.declared = {
             each.name: Option(each.name, each.type, each.default, **each.metadata)
             for each in made
             if each.metadata
         }
 
+    def __init__(self, **given: Any) -> None:
+        if unknown := given.keys() - self._defaults.keys():
+            raise TypeError(f"{type(self).__name__} has no option '{min(unknown)}'.")
+        vars(self).update(self._defaults | given)
+        self.__post_init__()
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        raise FrozenInstanceError(name)
+
     def __post_init__(self) -> None:
         """A subclass extends this to check options together, and to fill in defaults."""
         values = vars(self)
         for name, each in self.declared.items():
+            if values[name] is MISSING:
+                raise InputError(f"`{name}` is needed. {each.help}")
             if values[name] is not each.default:
                 values[name] = checked(name, values[name], each.kind, **each.bounds)
 

@@ -15,7 +15,8 @@ def plain(value: Any, other: Callable[[Any], Any] = str, nan: str | None = None)
             return "Infinity" if value > 0 else "-Infinity"
         return nan if math.isnan(value) else float(value)
     if isinstance(value, list | tuple):
-        as_is = set(map(type, value)) <= {int, str}
+        kinds = set(map(type, value))
+        as_is = kinds <= {int, str} or (kinds == {float} and math.isfinite(sum(value)))
         return list(value) if as_is else [plain(each, other, nan) for each in value]
     if isinstance(value, Mapping):
         return {str(key): plain(each, other, nan) for key, each in value.items()}

@@ -1,5 +1,7 @@
 """The command's entry point. Each analysis is a workflow, whose options become its flags."""
 
+import atexit
+import gc
 import inspect
 import io
 import sys
@@ -20,18 +22,19 @@ from steadfit.cli.printing import progress_bar, say, show
 from steadfit.io.options import ReadOptions
 from steadfit.workflows.workflow import Workflow, to_stderr
 
-COMMANDS: dict[str, tuple[type[Workflow], tuple[str, ...]]] = {
-    "screen": (workflows.Screen, ("data",)),
-    "ridge": (workflows.Regress, ("data",)),
-    "paths": (workflows.Paths, ("data",)),
-    "vitals": (workflows.Vitals, ("data",)),
-    "predict": (workflows.Predict, ("model", "data")),
+COMMANDS = {
+    "screen": ("Screen", "Find the few features, among very many, that separate classes."),
+    "ridge": ("Regress", "Regression on collinear columns: ridge, OLS, Bayes, lasso, Lp, minimax."),
+    "paths": ("Paths", "Fit a PLS path model, by least squares or at several quantiles."),
+    "vitals": ("Vitals", "Turn wearable recordings into one row of indicators a subject."),
+    "predict": ("Predict", "Score new data with a saved model."),
 }
-"""Each command's workflow, and those of its fields that are typed without a flag."""
+"""Each command's workflow by name, so that only the one in use is imported, and its help."""
+
 _JSON = Option("json", bool, False, "Print the tables as JSON.", "Output", None, {})
 
 
-def _command(kind: type[Workflow], positional: tuple[str, ...]) -> Callable[..., None]:
+def _command(kind: type[Workflow]) -> Callable[..., None]:
     def command(**typed: Any) -> None:
         workflow = kind(
             **values(kind.declared, typed),
@@ -50,7 +53,7 @@ def _command(kind: type[Workflow], positional: tuple[str, ...]) -> Callable[...,
 
     every = [*kind.declared.values(), *kind.offered.values(), *ReadOptions.declared.values(), _JSON]
     every.sort(key=lambda each: each.group in ("Reading", "Output", "Computing"))
-    parameters = [parameter(each, positional=each.name in positional) for each in every]
+    parameters = [parameter(each, positional=each.name in kind.main_inputs) for each in every]
     command.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
     command.__annotations__ = {each.name: each.annotation for each in parameters}
     return command
@@ -85,14 +88,15 @@ def _about(
 def main(arguments: list[str] | None = None) -> None:
     """Run the command. Bad input exits 2 with one message, and Ctrl-C exits 130."""
     arguments = sys.argv[1:] if arguments is None else arguments
+    atexit.register(gc.freeze)  # spares a last collection, which takes a tenth of a short run
     if isinstance(sys.stdout, io.TextIOWrapper):  # a pipe's encoding may lack τ, or a user's names
         sys.stdout.reconfigure(errors="backslashreplace")
     app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
     app.callback()(_about)
     app.command("demo")(_demo)
-    for name, (kind, positional) in COMMANDS.items():
-        command = _command(kind, positional) if name in arguments else lambda: None  # is quicker
-        app.command(name, help=kind.__doc__)(command)
+    for name, (workflow, about) in COMMANDS.items():
+        command = _command(getattr(workflows, workflow)) if name in arguments else lambda: None
+        app.command(name, help=about)(command)
     try:
         with warnings.catch_warnings():
             warnings.showwarning = lambda message, *_, **__: say(f"Note: {message}")

@@ -1,10 +1,5 @@
 """What each command does: files and options in, a result out."""
 
-from steadfit.workflows.demo import demo
-from steadfit.workflows.paths import Paths
-from steadfit.workflows.predict import Predict
-from steadfit.workflows.regress import Regress
-from steadfit.workflows.screen import Screen
-from steadfit.workflows.vitals import Vitals
+import lazy_loader
 
-__all__ = ["Paths", "Predict", "Regress", "Screen", "Vitals", "demo"]
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -14,7 +14,7 @@ from steadfit.workflows.workflow import Fitting, Say, offer
 
 
 class Paths(Fitting):
-    """Fit a PLS path model, by least squares or at several quantiles."""
+    """`sf.path_model` on a data file and a model file."""
 
     offered = offer(PathOptions, without=["missing"])
 

@@ -19,9 +19,10 @@ WIDEST_TABLE = 2_000
 
 
 class Predict(Workflow):
-    """Score new data with a saved model."""
+    """A saved model's `predictions` for a table or for recordings."""
 
     offered = offer(RecordingOptions)
+    main_inputs = ("model", "data")
 
     model: Path = option(REQUIRED, "A saved model.")
     data: Sequence[Path] = option(REQUIRED, "A table with the model's columns, or recordings.")

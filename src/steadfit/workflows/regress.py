@@ -21,7 +21,7 @@ MOST_COMPARED_CELLS = 200_000
 
 
 class Regress(Fitting):
-    """Regression on collinear columns: ridge, least squares, Bayes, lasso, Lp or minimax."""
+    """One of the regression `FAMILIES` on a file, perhaps beside the other estimators."""
 
     offered = offer(*(each.options for each in FAMILIES.values()), without=["frequency_weights"])
 

@@ -13,7 +13,7 @@ from steadfit.workflows.workflow import Fitting, Say, offer
 
 
 class Screen(Fitting):
-    """Find the few features, among very many, that separate classes."""
+    """`sf.screen` or `sf.classify` on a file."""
 
     offered = offer(ScreenOptions, ClassifyOptions)
 

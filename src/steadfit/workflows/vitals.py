@@ -16,7 +16,7 @@ from steadfit.workflows.workflow import Parallel, Say, offer
 
 
 class Vitals(Parallel):
-    """Turn wearable recordings into one row of indicators a subject."""
+    """`sf.vitals` on files and folders, which are read a batch at a time."""
 
     offered = offer(VitalsOptions)
 

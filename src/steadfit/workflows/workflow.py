@@ -7,7 +7,7 @@ import contextlib
 import sys
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import MISSING as REQUIRED
-from dataclasses import field, replace
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar
 
@@ -35,15 +35,18 @@ class Workflow(Options):
 
     offered: ClassVar[dict[str, Option]] = {}
     """Those of the function's options that a command or a form shows."""
+    main_inputs: ClassVar[tuple[str, ...]] = ("data",)
+    """The fields that a command takes without a flag."""
 
-    options: Mapping[str, Any] = field(default_factory=dict)
-    reading: ReadOptions = field(default_factory=ReadOptions)
+    options: Mapping[str, Any] = None  # type: ignore[assignment]
+    reading: ReadOptions = ReadOptions()
     output: Sequence[Path] = option(
         (), "Write .html, .xlsx, .docx, .tex, .json, .csv, .svg, .png, .pdf or .zip.", "Output"
     )
 
     def __post_init__(self) -> None:
         super().__post_init__()
+        self._fill(options=dict(self.options or {}))
         if unknown := [name for name in self.options if name not in self.offered]:
             raise InputError(
                 f"There is no option '{unknown[0]}'. {suggestion(unknown[0], self.offered)}"

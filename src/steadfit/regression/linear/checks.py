@@ -30,7 +30,8 @@ def numbers(name: str, values: Any, *, infinite: bool = False) -> np.ndarray:
 
 
 def alpha_grid(alphas: Any) -> np.ndarray:
-    grid = np.unique(numbers("alphas", alphas))
+    grid = numbers("alphas", alphas).ravel()
+    grid = grid if (grid[1:] > grid[:-1]).all() else np.unique(grid)
     if len(grid) == 0 or grid[0] < 0:
         raise InputError("`alphas` must be one or more numbers, each 0 or more.")
     return grid

@@ -65,7 +65,7 @@ class QuantileRegression(Regression):
             notes=problem.notes,
         )
 
-    @property
+    @cached_property
     def taus(self) -> np.ndarray:
         return np.atleast_1d(self.options.tau)
 
@@ -117,10 +117,10 @@ class QuantileRegression(Regression):
     @cached_property
     def _covariances(self) -> np.ndarray:
         """(terms, levels, levels), NaN where there is no estimate."""
-        problem, (p, T) = self.problem, self._estimates.shape
+        problem, T = self.problem, len(self.taus)
         design, weights, n = problem.whitened.design, problem.w, problem.n
         if self._df < 1:
-            return np.full((p, T, T), np.nan)
+            return np.full((len(problem.terms), T, T), np.nan)
         breads = []
         for level, tau in enumerate(self.taus):
             if self.options.se == "nid":
