@@ -211,7 +211,7 @@ def texts_of_the_library():
 
 
 def test_the_library_names_real_options_and_no_flags():
-    functions = [getattr(sf, name) for name in sf.__all__] + list(vars(workflows).values())
+    functions = [getattr(each, name) for each in (sf, workflows) for name in each.__all__]
     known = {
         name
         for each in functions
@@ -220,4 +220,4 @@ def test_the_library_names_real_options_and_no_flags():
     }
     text = "\n".join(texts_of_the_library())
     assert set(re.findall(r"`(\w\w+)[`=]", text)) <= known | {"positions"}
-    assert set(re.findall(r"(?<= )--[a-z][a-z-]+", text)) <= {"--make-bed", "--write-model"}
+    assert set(re.findall(r"(?<= )--[a-z][a-z-]+", text)) <= {"--make-bed"}

@@ -8,6 +8,7 @@ import math
 import textwrap
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import MISSING, FrozenInstanceError, dataclass, field, fields
+from functools import partial
 from typing import Any, ClassVar, Self, TypeVar, dataclass_transform
 
 from steadfit.base.checks import checked
@@ -39,12 +40,25 @@ def option(
     return field(default=default, metadata=about)
 
 
+class _Signature:
+    """A class's fields as its signature, for `help` and notebooks, made when asked for."""
+
+    def __get__(self, _: object, owner: Any) -> inspect.Signature:
+        keyword = partial(inspect.Parameter, kind=inspect.Parameter.KEYWORD_ONLY)
+        defaults = {k: v for k, v in owner._defaults.items() if v is not MISSING}
+        empty = inspect.Parameter.empty
+        return inspect.Signature(
+            [keyword(k, default=defaults.get(k, empty)) for k in owner._defaults]
+        )
+
+
 @dataclass_transform(kw_only_default=True, frozen_default=True)
 class Options:
     """A subclass is a frozen dataclass of `option` fields, checked when it is made."""
 
     declared: ClassVar[dict[str, Option]]
-    _defaults: ClassVar[dict[str, Any]]
+    _defaults: ClassVar[dict[str, Any]] = {}
+    __signature__ = _Signature()
 
     def __init_subclass__(cls) -> None:
         # Methods generated for each class would make every command 15 ms slower to start.
