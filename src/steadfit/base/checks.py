@@ -34,8 +34,9 @@ def checked(name: str, value: Any, kind: Any, **bounds: float) -> Any:
     `bounds` apply to numbers: least, above, most or below. A sequence becomes a tuple, and so does
     a lone member. `Any` among other types stands for an array, to be checked against the data.
     """
-    kinds = members(kind)
-    if kind is Any or (Any in kinds and not isinstance(value, str | Real | None)):
+    if kind is Any:
+        return value
+    if Any in (kinds := members(kind)) and not isinstance(value, str | Real | None):
         return value
     for each in kinds:
         if (converted := _converted(value, each, bounds)) is not _REFUSED:

@@ -8,7 +8,7 @@ from typing import Any
 
 def plain(value: Any, other: Callable[[Any], Any] = str, nan: str | None = None) -> Any:
     """Infinity becomes text, NaN becomes `nan`, and what JSON has no form for, other(value)."""
-    if value is None or isinstance(value, str | int):
+    if value is None or isinstance(value, (str, int)):
         return value
     if isinstance(value, float):
         if math.isinf(value):

@@ -123,12 +123,8 @@ def _classes(target: pd.Series) -> tuple[np.ndarray, list[Any]]:
         found = f"only one class, {listing(classes)}" if classes else "no values"
         raise InputError(f"The target '{target.name}' has {found}. Screening needs two or more.")
     sizes = np.bincount(labels + 1)[1:]
-    numbers = parse_numbers(pd.Series(classes))[0]
-    # Measurements leave many values that occur once; classes, however many, do not.
-    scattered = (sizes == 1).sum() > max(2, len(classes) / 10)
-    fractional = len(classes) > 10 and bool((numbers % 1 > 0).any())
-    declared = target.dtype == "category"
-    if not declared and np.isfinite(numbers).mean() > 0.5 and (scattered or fractional):
+    declared = isinstance(target.dtype, pd.CategoricalDtype)
+    if not declared and len(classes) > 2 and _looks_continuous(classes, sizes):
         raise InputError(
             f"The target '{target.name}' looks continuous: {len(classes):,} values in "
             f"{sizes.sum():,} rows. To cut it into classes at its quantiles, give `slices=5`. "
@@ -137,6 +133,14 @@ def _classes(target: pd.Series) -> tuple[np.ndarray, list[Any]]:
     if not declared and sizes.max() == 1:
         raise InputError(f"The target '{target.name}' differs in every row, so it has no classes.")
     return labels, classes
+
+
+def _looks_continuous(classes: list[Any], sizes: np.ndarray) -> bool:
+    """Measurements leave many values that occur once; classes, however many, do not."""
+    numbers = parse_numbers(pd.Series(classes))[0]
+    scattered = (sizes == 1).sum() > max(2, len(classes) / 10)
+    fractional = len(classes) > 10 and (numbers % 1 > 0).any()
+    return bool(np.isfinite(numbers).mean() > 0.5 and (scattered or fractional))
 
 
 def _slices(target: pd.Series, slices: int) -> tuple[np.ndarray, list[Any]]:
