@@ -114,3 +114,14 @@ def test_undated_repeats_are_not_said_to_count_once(methods):
     assert "counted once" not in methods(sf.vitals(readings, min_readings=1))
     dated = readings.assign(time="2025-05-05 " + readings["time"])
     assert "counted once" in methods(sf.vitals(dated, min_readings=1))
+
+
+@pytest.mark.parametrize("tau", [None, 0.5])
+def test_sound_items_are_not_called_weak_for_being_repeated(noise, block, findings, tau):
+    first, second, *errors = noise(8, 300)
+    errors, other = iter(errors), 0.1 * first + second
+    items = block("a", first, [0.8] * 3, errors) | block("b", other, [0.8] * 3, errors)
+    model = "A =~ a1 + a2 + a3; B =~ b1 + b2 + b3; G =~ A + B"
+    fit = sf.path_model(model, pd.DataFrame(items), tau=tau)
+    assert fit.loadings.query("construct == 'G'")["estimate"].max() < 0.708
+    assert "Weak or irregular" not in findings(fit)

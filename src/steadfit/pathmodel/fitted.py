@@ -117,7 +117,9 @@ class Fitted:
         values = self.by_entry(self.fit.estimates.loadings)
         if self.taus:
             return self.estimated("loadings", self.entries, values)
-        judged = np.where(self.design.mode_b[self.design.entries[1]], np.nan, values)
+        design, owners = self.design, self.design.entries[1]
+        repeated = np.isin(owners, design.second_order) & (design.approach == "repeated")
+        judged = np.where(design.mode_b[owners] | repeated, np.nan, values)
         flags = flag(
             (np.abs(judged) > 1 + 1e-9, "inadmissible: above 1"),
             (np.abs(judged) < 0.4, "below 0.40"),
