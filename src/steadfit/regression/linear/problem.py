@@ -147,7 +147,7 @@ def make_problem(
             spectrum = decompose(design, standard_form)
     except NotFiniteError:
         raise bad_cell(features) from None
-    known = vars(data) | {"weights": weights}
+    known: dict[str, Any] = vars(data) | {"weights": weights}
     return Problem(
         **known, prior_mean=centre, design=design, penalty=standard_form, spectrum=spectrum
     )
