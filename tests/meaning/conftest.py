@@ -265,3 +265,15 @@ def plants(noise):
     X = pd.DataFrame({"soil": soil, "water": 0.1 * water + 2, "shade": 50 * shade, "feed": feed})
     growth = 0.3 * water - 0.7 * shade + 0.15 * feed + np.sqrt(0.3975) * error
     return X, pd.Series(10 + 4 * growth, name="growth")
+
+
+@pytest.fixture(scope="session")
+def clinic(noise):
+    """a to d differ in level, `wide` in spread, and `hidden` matters only beside a."""
+    ill = np.arange(200) < 110
+    values = np.vstack([noise(12, 110).T, noise(12, 90, seed=1).T])
+    X = pd.DataFrame(values, columns=[*"abcdefghij", "hidden", "wide"])
+    X["a"] = X["hidden"] + 0.3 * X["a"] + 1.2 * ill
+    X[["b", "c", "d"]] += 0.8 * ill[:, None]
+    X["wide"] *= np.where(ill, 2.4, 1)
+    return X, np.where(ill, "ill", "well")

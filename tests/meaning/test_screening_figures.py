@@ -7,20 +7,8 @@ import pytest
 import steadfit as sf
 
 
-@pytest.fixture(scope="module")
-def study(noise):
-    """a to d differ in level, `wide` in spread, and `hidden` matters only beside a."""
-    ill = np.arange(200) < 110
-    values = np.vstack([noise(12, 110).T, noise(12, 90, seed=1).T])
-    X = pd.DataFrame(values, columns=[*"abcdefghij", "hidden", "wide"])
-    X["a"] = X["hidden"] + 0.3 * X["a"] + 1.2 * ill
-    X[["b", "c", "d"]] += 0.8 * ill[:, None]
-    X["wide"] *= np.where(ill, 2.4, 1)
-    return X, np.where(ill, "ill", "well")
-
-
-def test_each_feature_stands_at_its_score_marked_by_how_it_was_found(study, panels):
-    X, y = study
+def test_each_feature_stands_at_its_score_marked_by_how_it_was_found(clinic, panels):
+    X, y = clinic
     result = sf.screen(X, y, keep=4)
     (drawn,) = panels(result, "scores")
 
@@ -41,8 +29,8 @@ def test_each_feature_stands_at_its_score_marked_by_how_it_was_found(study, pane
         assert label.xy == (column + 1, result.scores[column]) and column in result.selected[:3]
 
 
-def test_the_dashed_line_parts_the_features_that_differ_from_the_rest(study, panels):
-    X, y = study
+def test_the_dashed_line_parts_the_features_that_differ_from_the_rest(clinic, panels):
+    X, y = clinic
     result = sf.screen(X, y, method="mv-sis", keep=2)
     (drawn,) = panels(result, "scores")
     (line,) = drawn.horizontals
@@ -55,8 +43,8 @@ def test_the_dashed_line_parts_the_features_that_differ_from_the_rest(study, pan
     assert empty.horizontals == [] and empty.ylabel == "KS index"
 
 
-def test_each_class_has_its_distribution_function_in_each_top_feature(study, panels):
-    X, y = study
+def test_each_class_has_its_distribution_function_in_each_top_feature(clinic, panels):
+    X, y = clinic
     X = X.assign(a=X["a"].mask(X.index % 9 == 0))
     labels = pd.Series(y).mask(X.index % 20 == 1)
     result = sf.screen(X, labels, method="ad-sis", keep=3)

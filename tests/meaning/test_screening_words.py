@@ -56,14 +56,8 @@ def test_noise_is_ranked_but_not_called_different(study, findings):
     assert "no evidence by itself" in said and "strongest" not in said
 
 
-def test_features_kept_for_other_reasons_are_named_with_the_reason(noise, findings):
-    ill = np.arange(200) < 110
-    values = np.vstack([noise(12, 110).T, noise(12, 90, seed=1).T])
-    X = pd.DataFrame(values, columns=[*"abcdefghij", "hidden", "wide"])
-    X["a"] = X["hidden"] + 0.3 * X["a"] + 1.2 * ill
-    X[["b", "c", "d"]] += 0.8 * ill[:, None]
-    X["wide"] *= np.where(ill, 2.4, 1)
-    said = findings(sf.screen(X, ill, keep=4))
+def test_features_kept_for_other_reasons_are_named_with_the_reason(clinic, findings):
+    said = findings(sf.screen(*clinic, keep=4))
     assert said.after("only because of the score given other features:").names == ["hidden"]
     assert said.after("for a difference in spread rather than in level:").names == ["wide"]
 

@@ -60,7 +60,7 @@ class Pool:
         if self.client is not None:
             results = cluster.run(self.client, function, blocks)
         else:
-            threads = self.threads if len(blocks) > 1 else 1
+            threads = self.threads
             results = on_threads(function, blocks, threads, 3 * threads)
         blas = _single_threaded_blas if len(blocks) > 1 else contextlib.nullcontext()
         with blas, contextlib.closing(results):

@@ -105,7 +105,7 @@ class Schema:
 
 def table_numbers(table: pd.DataFrame) -> np.ndarray:
     """A table of number columns as float64, with NaN where missing. Text is refused by cell."""
-    if _plainly_numeric(table):
+    if plainly_numeric(table):
         return table.to_numpy(dtype=float)
     return np.column_stack([as_numbers(column) for _, column in table.items()])
 
@@ -162,7 +162,7 @@ def _as_matrix(data: Any) -> Matrix:
     return data
 
 
-def _plainly_numeric(table: pd.DataFrame) -> bool:
+def plainly_numeric(table: pd.DataFrame) -> bool:
     return all(isinstance(kind, np.dtype) and kind.kind in "biuf" for kind in _kinds(table))
 
 
@@ -174,7 +174,7 @@ def _kinds(table: pd.DataFrame) -> set[Any]:
 def _from_table(table: pd.DataFrame) -> Features:
     names = list(map(str, table.columns.tolist()))
     rows, notes = table.index, []
-    kinds = [] if _plainly_numeric(table) else table.dtypes.tolist()
+    kinds = [] if plainly_numeric(table) else table.dtypes.tolist()
     special = {j for j, kind in enumerate(kinds) if kind.kind not in "biuf"}
     special |= {j for j in range(min(len(names), 50)) if looks_like_id(names[j])}
     replaced: dict[int, dict[str, np.ndarray]] = {}
@@ -198,7 +198,7 @@ def _from_table(table: pd.DataFrame) -> Features:
             )
     kept = np.delete(np.arange(len(names)), list(replaced))
     rest = table.iloc[:, kept] if replaced else table
-    uniform = _plainly_numeric(rest) and len(_kinds(rest)) == 1
+    uniform = plainly_numeric(rest) and len(_kinds(rest)) == 1
     values = rest.to_numpy() if uniform else table_numbers(rest)
     coded = [(j, each) for j, columns in replaced.items() for each in columns.values()]
     if coded:

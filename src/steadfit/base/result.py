@@ -47,8 +47,9 @@ class Result(ABC):
 
     def summary_tables(self) -> list[Table]:
         """Those that are printed: by default, the main one."""
-        shown = [table for section in self.sections() for table in section.summary]
-        return shown or list(islice(self.sections()[0].tables, 1))
+        sections = self.sections()
+        shown = [table for section in sections for table in section.summary]
+        return shown or list(islice(sections[0].tables, 1))
 
     def findings(self) -> list[str]:
         """What was found, in a few plain sentences."""

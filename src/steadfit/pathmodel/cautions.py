@@ -8,7 +8,7 @@ from steadfit.base.errors import InputError
 from steadfit.base.words import counted, listing
 from steadfit.pathmodel import assessment
 from steadfit.pathmodel.data import KEPT_ROWS, is_constant
-from steadfit.pathmodel.effects import MOST_ROUTES, Effects
+from steadfit.pathmodel.effects import MOST_ROUTES
 from steadfit.pathmodel.fitted import Fitted
 from steadfit.pathmodel.fitting import Fit
 from steadfit.pathmodel.resampling import Inference, is_admissible
@@ -103,7 +103,7 @@ def notes(fitted: Fitted) -> Iterator[str]:
             cause = f"the loading of {named} exceeds 1"
         yield f"The consistent PLS solution is inadmissible: {cause}. Do not interpret it."
     if len(design.written_edges) > 10:
-        effects = Effects.of(design)
+        effects = fitted.effects
         if effects.mediated and not effects.routes:
             yield f"There are over {MOST_ROUTES:,} indirect routes, so only their sums are given."
     if inference:

@@ -8,7 +8,7 @@ import pandas as pd
 
 from steadfit.base.columns import as_numbers, holds_words, is_missing, parse_numbers, row_label
 from steadfit.base.errors import InputError, column_error
-from steadfit.base.features import as_features
+from steadfit.base.features import as_features, plainly_numeric
 from steadfit.base.matrix import dense, read
 from steadfit.base.missing import Codes
 from steadfit.base.names import find_columns
@@ -58,7 +58,7 @@ def _numbers(column: pd.Series) -> np.ndarray:
 
 def item_values(table: pd.DataFrame, items: Sequence[str], codes: Codes) -> np.ndarray:
     chosen = table.iloc[:, find_columns(items, table.columns)]
-    if all(isinstance(kind, np.dtype) and kind.kind in "biuf" for kind in chosen.dtypes):
+    if plainly_numeric(chosen):
         values = np.array(chosen.to_numpy(dtype=float), order="C")
     else:
         values = np.column_stack(

@@ -12,12 +12,12 @@ from steadfit.base.section import Chart
 from steadfit.base.words import capitalised, joined
 from steadfit.drawing import style
 from steadfit.drawing.style import Axes, Figure
-from steadfit.pathmodel.fitted import Fitted
+from steadfit.pathmodel.fitted import GOOD_LOADING, Fitted
 
 PANELS, STRIPS, CELLS, DOTS = 12, 8, 7, 48
 """How much one figure holds: panels of paths, strips of so many indicators, or rows of dots."""
 FIGURES_IN_DOCUMENTS = 3
-GOOD_LOADING, LEAST_SPAN = 0.708, 0.3
+LEAST_SPAN = 0.3
 
 Pair = tuple[str, str]
 Estimates = dict[Any, tuple[pd.DataFrame, pd.DataFrame | None]]

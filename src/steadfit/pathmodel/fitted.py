@@ -12,10 +12,13 @@ from steadfit.base.table import Table, flag
 from steadfit.base.words import capitalised
 from steadfit.pathmodel.assessment import adjusted_r_squared
 from steadfit.pathmodel.design import Design
+from steadfit.pathmodel.effects import Effects
 from steadfit.pathmodel.fitting import Fit
 from steadfit.pathmodel.options import PathOptions
 from steadfit.pathmodel.resampling import Inference
 from steadfit.stats.intervals import Columns
+
+GOOD_LOADING = 0.708
 
 Labels = dict[str, Sequence[Any]]
 
@@ -109,6 +112,14 @@ class Fitted:
         return matrices[0][..., *self.design.entries]
 
     @cached_property
+    def effects(self) -> Effects:
+        return Effects.of(self.design)
+
+    @cached_property
+    def effect_values(self) -> Columns:
+        return self.effects.values(self.fit.estimates.paths[0])
+
+    @cached_property
     def paths(self) -> pd.DataFrame:
         return self.estimated("paths", self.ends(self.design.edges), self.fit.estimates.paths)
 
@@ -124,7 +135,7 @@ class Fitted:
             (np.abs(judged) > 1 + 1e-9, "inadmissible: above 1"),
             (np.abs(judged) < 0.4, "below 0.40"),
             (judged < 0, "negative"),
-            (judged < 0.708, "below 0.708"),
+            (judged < GOOD_LOADING, f"below {GOOD_LOADING}"),
         )
         return self.estimated("loadings", self.entries, values, flag=flags)
 

@@ -119,7 +119,9 @@ class PathResult(Result):
         if name in ("paths", "loadings", "weights", "r_squared"):  # these need no other table
             vars(self)[name] = getattr(self.fitted, name).copy()
         elif not name.startswith("_") and not hasattr(type(self), name) and "fitted" in vars(self):
-            vars(self).update({k: v for k, v in self.tables().items() if k == name})
+            for table in self.captioned_tables():
+                if table.name == name:
+                    vars(self)[name] = table.frame.copy()
         return object.__getattribute__(self, name)
 
     @cached_property

@@ -80,8 +80,9 @@ class Classes(Outcome):
 
     @property
     def notes(self) -> list[str]:
-        note = f"Only one row has the class {listing(self.lone)}. Check it for a typing error."
-        return [note] if self.lone else []
+        if lone := self.lone:
+            return [f"Only one row has the class {listing(lone)}. Check it for a typing error."]
+        return []
 
     def regressors(self) -> np.ndarray:
         return np.eye(len(self.classes))[self.labels[self.rows]]

@@ -109,7 +109,7 @@ class VitalsResult(Result):
 
     def sections(self) -> list[Section]:
         shown = (table for table in islice(self._tables(), 1, 3) if len(table.frame))
-        return [Section(self._tables(), self._findings(), [self._method()], _charts(self), shown)]
+        return [Section(self._tables(), self._findings(), self._methods(), _charts(self), shown)]
 
     def _tables(self) -> Iterator[Table]:
         caption = (
@@ -135,33 +135,32 @@ class VitalsResult(Result):
         )
         yield Table("daily_profiles", caption, self.daily_profiles())
 
-    def _findings(self) -> list[str]:
+    def _findings(self) -> Iterator[str]:
         signals, recipe = self._signals(), self.recipe
         read, left_out = signals["readings"].sum(), signals["left_out"].sum()
         columns = self.indicators.shape[1] - len(self.traits)
-        found = [
+        yield (
             f"{counted(read, 'reading')} of {counted(len(self.indicators), 'subject')} gave "
             f"{counted(columns, 'indicator')} a subject, for {listing(self.signals)}."
-        ]
+        )
         if len(self.left_out):
             reasons = self.left_out.groupby("reason", sort=False)["readings"].sum()
             total = left_out + sum(self.unplaced.values())
             why = ", ".join(f"{count:,} {reason}" for reason, count in reasons.items())
-            found.append(f"Left out: {counted(total, 'reading')} ({why}).")
+            yield f"Left out: {counted(total, 'reading')} ({why})."
         else:
-            found.append("No reading was left out.")
+            yield "No reading was left out."
         thin = self.counts < recipe.min_readings
         if thin.any():
-            found.append(
+            yield (
                 f"{counted(thin.any(axis=(1, 2)).sum(), 'subject')} had fewer than "
                 f"{counted(recipe.min_readings, 'reading')} of some signal in some period, so "
                 f"{thin.mean():.1%} of the indicators are missing."
             )
         else:
-            found.append("Every subject has every indicator.")
-        return found
+            yield "Every subject has every indicator."
 
-    def _method(self) -> str:
+    def _methods(self) -> Iterator[str]:
         recipe = self.recipe
         periods = ", ".join(
             f"{name} {clock_text(start)}–{clock_text(end)}"
@@ -176,7 +175,7 @@ class VitalsResult(Result):
             for row in self._signals().itertuples()
             if row.plausible
         )
-        return (
+        yield (
             f"Each subject's readings were pooled over days within periods of the local clock "
             f"({periods}), and each signal was described in each period by these figures: "
             f"{figures}. Quantiles were interpolated linearly between order statistics. "

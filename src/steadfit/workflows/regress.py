@@ -124,7 +124,8 @@ class Regress(Fitting):
             dataset = sf.read_dataset(
                 self.data, target=self.target, labels=self.labels, **columns, **vars(self.reading)
             )
-            X, target, beside, notes = vars(dataset).values()
+            X, target = dataset.features, dataset.target
+            beside, notes = dataset.beside, dataset.notes
         for note in notes:
             say(note)
         return X, target, {keyword: beside.iloc[:, j] for j, keyword in enumerate(sides)}

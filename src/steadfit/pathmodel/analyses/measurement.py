@@ -4,11 +4,11 @@ import pandas as pd
 
 from steadfit.base.section import Section
 from steadfit.pathmodel.figures import loading_charts
-from steadfit.pathmodel.fitted import Fitted
+from steadfit.pathmodel.fitted import GOOD_LOADING, Fitted
 
 CAPTIONS = {
     "loadings": "The slope of each standardised indicator on its construct's score. In mode A, "
-    "0.708 or more is usually asked for.",
+    f"{GOOD_LOADING} or more is usually asked for.",
     "weights": "Each score is this weighted sum of its standardised indicators.",
     "communality": "Each indicator's pseudo-R² on its score, that times the construct's own "
     "(redundancy), and their quantile correlation.",

@@ -19,10 +19,10 @@ CAPTIONS = {
 
 
 def section(fitted: Fitted) -> Section:
-    effects = Effects.of(fitted.design)
+    effects = fitted.effects
     if not effects.mediated:
         return Section()
-    values, edges = effects.values(fitted.fit.estimates.paths[0]), effects.edges
+    values, edges = fitted.effect_values, effects.edges
     routes = fitted.ends([(edges[route[0]][0], edges[route[-1]][1]) for route in effects.routes])
     via = [" → ".join(fitted.named(edges[at][0] for at in route[1:])) for route in effects.routes]
     labels = {

@@ -9,7 +9,7 @@ import pandas as pd
 from steadfit.base.section import Chart, Section
 from steadfit.drawing import style
 from steadfit.drawing.style import Figure
-from steadfit.pathmodel.effects import MODERATOR_LEVELS, Effects
+from steadfit.pathmodel.effects import MODERATOR_LEVELS
 from steadfit.pathmodel.fitted import Fitted, Labels
 
 CAPTIONS = {
@@ -21,13 +21,12 @@ MOST_PANELS = 12
 def section(fitted: Fitted) -> Section:
     if not fitted.design.products:
         return Section()
-    effects = Effects.of(fitted.design)
+    effects = fitted.effects
     each_level = [slope[:3] for slope in effects.slopes for _ in MODERATOR_LEVELS]
     names = map(fitted.named, zip(*each_level, strict=True))
     labels: Labels = dict(zip(("source", "moderator", "target"), names, strict=True))
     labels["moderator_level"] = MODERATOR_LEVELS * len(effects.slopes)
-    values = effects.values(fitted.fit.estimates.paths[0])["simple_slopes"]
-    frame = fitted.estimated("simple_slopes", labels, values)
+    frame = fitted.estimated("simple_slopes", labels, fitted.effect_values["simple_slopes"])
     slopes = fitted.central(frame)
     paths = fitted.central(fitted.paths).set_index(["source", "target"])
     caption = "The fitted line at the moderator's mean, and one SD below and above it."

@@ -16,7 +16,7 @@ _FORMULA = re.compile(r"(?![-+]?\d+\.?\d*\Z)['\s]*[=+\-@]|[\t\r]")
 
 
 def render(result: Result, name: Path) -> bytes:
-    tables = result.tables()
+    tables = {table.name: table.frame for table in result.captioned_tables()}
     return encode(tables[part_named(name, tables) or next(iter(tables))])
 
 

@@ -26,7 +26,7 @@ def to_json(result: Result, *, ascii_only: bool = True) -> str:
         "methods": result.methods(),
         "references": result.references(),
         "settings": plain(result.settings),
-        "tables": {name: _records(table) for name, table in result.tables().items()},
+        "tables": {table.name: _records(table.frame) for table in result.captioned_tables()},
     }
     return json.dumps(content, ensure_ascii=ascii_only, allow_nan=False)
 

@@ -87,17 +87,17 @@ class Classification(Result):
         caption = "Each row's predicted class when it was held out."
         yield Table("predictions", caption, self._predictions(np.array(names)), per_row=True)
 
-    def _findings(self) -> list[str]:
+    def _findings(self) -> Iterator[str]:
         overall, counts = self._accuracy().iloc[0], self.confusion
         by_luck = bdtrc(counts.trace() - 1, counts.sum(), overall.chance)
         verdict = "" if by_luck < 0.05 else " That is not clearly better than chance."
         names = self.screening.problem.features.labels(self.selected)
-        return [
+        yield (
             f"On rows that it had not seen, the classifier was right {overall.estimate:.1%} of the "
             f"time (95% interval {overall.lower:.1%} to {overall.upper:.1%}), against "
-            f"{overall.chance:.1%} for always naming the largest class.{verdict}",
-            f"Fitted to all rows, it uses {counted(len(names), 'feature')}: {listing(names)}.",
-        ]
+            f"{overall.chance:.1%} for always naming the largest class.{verdict}"
+        )
+        yield f"Fitted to all rows, it uses {counted(len(names), 'feature')}: {listing(names)}."
 
     def _method(self) -> str:
         return (

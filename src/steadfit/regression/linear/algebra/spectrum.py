@@ -191,9 +191,7 @@ def _diagonalise(
     free_basis = null @ right[:free].T / values[:free]
 
     standard = penalty.after(outer.T @ root)
-    order = np.argsort(
-        -column_squares(standard)
-    )  # largest first, so small ones keep digits, large first
+    order = np.argsort(-column_squares(standard))  # largest first, so small ones keep digits
     left, values, right = np.linalg.svd(standard[free:, order], full_matrices=False)
     values = np.maximum(values, EPSILON**2 * values.max(initial=0))
     turn = np.hstack([outer[:, :free], outer[:, free:] @ left])
