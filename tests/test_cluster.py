@@ -6,6 +6,7 @@ import signal
 import socket
 import time
 
+import distributed
 import numpy as np
 import pandas as pd
 import pytest
@@ -14,8 +15,6 @@ import steadfit as sf
 from steadfit.base.blocks import Pool
 from steadfit.base.cluster import connect
 from steadfit.examples import survey, wide
-
-distributed = pytest.importorskip("distributed")
 
 
 @pytest.fixture(scope="module")

@@ -220,4 +220,11 @@ def test_the_library_names_real_options_and_no_flags():
     }
     text = "\n".join(texts_of_the_library())
     assert set(re.findall(r"`(\w\w+)[`=]", text)) <= known | {"positions"}
-    assert set(re.findall(r"(?<= )--[a-z][a-z-]+", text)) <= {"--make-bed"}
+    assert set(re.findall(r"(?<= )--[a-z][a-z-]+", text)) <= {
+        "--make-bed",
+        "--vcf",
+        "--pfile",
+        "--file",
+        "--tfile",
+        "--bgen",
+    }

@@ -49,7 +49,7 @@ def test_a_mapped_file_travels_as_its_path(tmp_path):
     np.testing.assert_array_equal(read(pickle.loads(sent), slice(5, 9), slice(2, 4)), X[5:9, 2:4])
 
 
-@pytest.mark.parametrize("n_jobs", [0, -2, 1.5])
+@pytest.mark.parametrize("n_jobs", [0, "all", 1.5])
 def test_n_jobs_is_checked(n_jobs):
     with pytest.raises(InputError, match="n_jobs"):
         Pool(n_jobs)

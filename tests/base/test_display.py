@@ -24,7 +24,7 @@ def test_a_probability_stays_on_its_side_of_the_usual_levels(level, offset):
 def test_a_column_is_formatted_by_its_role_and_size():
     def shown(name, *values, named=None):
         (column,) = Table("main", "", pd.DataFrame({name: values}), named).columns()
-        return display.format_column(column.cells, column.role)
+        return display.format_column(column)
 
     assert shown("tau", 0.25, np.nan) == ["0.25", "LS"]
     assert shown("tau", 0.25, np.nan, named=slice(None)) == ["0.250", ""]

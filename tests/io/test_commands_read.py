@@ -2,6 +2,8 @@
 
 import json
 
+import anndata
+import bed_reader
 import numpy as np
 import pandas as pd
 import pytest
@@ -27,13 +29,13 @@ def npy(folder):
 
 def plink(folder):
     properties = {"iid": TABLE.index, "sid": TABLE.columns, "pheno": Y.astype(str)}
-    pytest.importorskip("bed_reader").to_bed(folder / "x.bed", X, properties, num_threads=1)
+    bed_reader.to_bed(folder / "x.bed", X, properties, num_threads=1)
     return (folder / "x.bed",)
 
 
 def h5ad(folder):
     obs, var = pd.DataFrame({"phenotype": Y}, TABLE.index), pd.DataFrame(index=TABLE.columns)
-    data = pytest.importorskip("anndata").AnnData(scipy.sparse.csr_matrix(X), obs, var)
+    data = anndata.AnnData(scipy.sparse.csr_matrix(X), obs, var)
     data.write_h5ad(folder / "x.h5ad")
     return (folder / "x.h5ad",)
 

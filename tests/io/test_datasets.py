@@ -228,7 +228,7 @@ def test_geo_series_matrix(saved):
 
 def test_a_geo_series_without_values_says_so(saved):
     lines = [line for line in SERIES.splitlines() if "_at" not in line]
-    with pytest.raises(sf.InputError, match="no rows of data"):
-        sf.read_table(saved("\n".join(lines)))
+    with pytest.raises(sf.InputError, match="counts in a supplementary file"):
+        sf.read_dataset(saved("\n".join(lines)), target="title")
     with pytest.raises(sf.InputError, match="no columns of samples"):
         sf.read_table(saved("!series_matrix_table_begin\nID_REF\n1007_s_at\n"))

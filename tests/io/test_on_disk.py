@@ -5,6 +5,7 @@ import pickle
 import sys
 from concurrent.futures import ThreadPoolExecutor
 
+import bed_reader
 import numpy as np
 import pandas as pd
 import pytest
@@ -28,19 +29,21 @@ def write_npy(folder):
 
 
 def write_zarr(folder):
-    zarr = pytest.importorskip("zarr")
+    import zarr
+
     zarr.create_array(folder / "x.zarr", data=X, chunks=(20, 100))
     return folder / "x.zarr"
 
 
 def write_plink(folder, values=X, **more):
     properties = {"iid": IDS, "sid": NAMES, "pheno": CLASSES.astype(str), **more}
-    pytest.importorskip("bed_reader").to_bed(folder / "x.bed", values, properties, num_threads=1)
+    bed_reader.to_bed(folder / "x.bed", values, properties, num_threads=1)
     return folder / "x.bed"
 
 
 def write_h5ad(folder, store=np.asarray):
-    anndata = pytest.importorskip("anndata")
+    import anndata
+
     obs = pd.DataFrame({"type": pd.Categorical(np.array(["", "B", "T"])[CLASSES])}, index=IDS)
     anndata.AnnData(store(X), obs, pd.DataFrame(index=NAMES)).write_h5ad(folder / "x.h5ad")
     return folder / "x.h5ad"

@@ -150,7 +150,7 @@ def test_a_file_cut_anywhere_is_called_truncated(tmp_path):
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        (lambda d: d.update(version=2, more=1), "version 2, from a newer steadfit"),
+        (lambda d: d.update(version=99, more=1), "version 99, from a newer steadfit"),
         (lambda d: d.pop("version"), "no format version"),
         (lambda d: d.pop("format"), "not a saved steadfit model"),
         (lambda d: d.update(kind="os.system"), "of the kind 'os.system'"),

@@ -303,7 +303,6 @@ def test_other_cells_settle_the_mark(saved):
         (CLEAN[:-6], "line 5 has 2 fields"),
         (CLEAN.replace("-1.25", '"-1.25'), "line 3: a quotation mark"),
         (CLEAN.replace("S2", '"S2').replace("S3", '"S3"'), "line 3: a quotation mark"),
-        (CLEAN.replace("score", "age"), "more than one column named 'age'"),
         (HEADER, "no rows of data"),
         ("", "empty"),
         ("\n ,,\n", "empty"),

@@ -13,6 +13,7 @@ import numpy as np
 import openpyxl
 import pandas as pd
 import pytest
+from playwright.sync_api import sync_playwright
 
 import steadfit as sf
 from steadfit.examples import wearables
@@ -88,7 +89,7 @@ def browser():
     program = shutil.which("chromium")
     if program is None:
         (pytest.fail if os.environ.get("CI") else pytest.skip)("no Chromium")
-    with pytest.importorskip("playwright.sync_api").sync_playwright() as playwright:
+    with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=program, args=QUIET_BROWSER)
 
 

@@ -15,7 +15,8 @@ import numpy as np
 
 from steadfit.base import cluster
 from steadfit.base.checks import checked
-from steadfit.base.matrix import ALL, Matrix, in_memory, portable, read, spans
+from steadfit.base.errors import InputError, interruptible
+from steadfit.base.matrix import ALL, Matrix, in_memory, is_dask_array, portable, read, spans
 
 T = TypeVar("T")
 Progress = Callable[[int, int], None]
@@ -36,15 +37,16 @@ class Pool:
     progress: Progress | None = None
 
     def __post_init__(self) -> None:
-        if self.n_jobs not in (None, -1):
-            checked("n_jobs", self.n_jobs, int, least=1)
+        if checked("n_jobs", self.n_jobs, int | None) == 0:
+            raise InputError("`n_jobs` must be 1 or more, or -1 for all cores, not 0.")
 
     @property
     def threads(self) -> int:
         if self.n_jobs is not None and self.n_jobs > 0:
             return self.n_jobs
         affinity = getattr(os, "sched_getaffinity", None)
-        return len(affinity(0)) if affinity else os.cpu_count() or 1
+        cores = len(affinity(0)) if affinity else os.cpu_count() or 1
+        return max(1, cores + 1 + (self.n_jobs or -1))  # as in scikit-learn, −2 is all but one
 
     def stage(self, index: int, count: int) -> "Pool":
         """This pool for stage `index` of `count`, reporting progress through the whole."""
@@ -63,7 +65,7 @@ class Pool:
             threads = self.threads
             results = on_threads(function, blocks, threads, 3 * threads)
         blas = _single_threaded_blas if len(blocks) > 1 else contextlib.nullcontext()
-        with blas, contextlib.closing(results):
+        with blas, interruptible(), contextlib.closing(results):
             reported = self._reporting(results, len(blocks))
             return list(reported) if combine is None else functools.reduce(combine, reported)
 
@@ -83,8 +85,10 @@ class Pool:
         """
         pool = self if self.client is not None else replace(self, client=cluster.client_of(matrix))
         remote = pool.client is not None
-        cut_first = remote and (in_memory(matrix) or cluster.is_dask_array(matrix))
+        cut_first = remote and (in_memory(matrix) or is_dask_array(matrix))
         source = portable(matrix) if remote else matrix
+        if remote and is_dask_array(matrix):
+            cluster.check_stores(pool.client, matrix)
         blocks = []
         for span in spans(matrix.shape[axis], size):
             key = (span, ALL) if axis == 0 else (ALL, span)

@@ -3,20 +3,17 @@
 import contextlib
 import functools
 import math
+import os
 import time
 from collections import deque
 from collections.abc import Callable, Generator, Iterator, Sequence
 from typing import Any
 
 from steadfit.base.errors import InputError, import_extra
-from steadfit.base.matrix import spans
+from steadfit.base.matrix import is_dask_array, not_on_worker, spans, zarr_folder
 
 TASK_SECONDS = 0.3  # a Dask task costs about 3 ms
 CONNECT_SECONDS = 10
-
-
-def is_dask_array(matrix: Any) -> bool:
-    return hasattr(matrix, "__dask_graph__")
 
 
 def client_of(matrix: Any) -> Any:
@@ -44,6 +41,17 @@ def connect(address: str, timeout: float = CONNECT_SECONDS) -> Iterator[Any]:
         ) from error
     with client:
         yield client
+
+
+def check_stores(client: Any, array: Any) -> None:
+    """Refuse a Dask array over a zarr folder that some worker cannot see, and would read as 0."""
+    from dask.highlevelgraph import MaterializedLayer
+
+    layers = getattr(array.__dask_graph__(), "layers", {}).values()
+    held = (each for layer in layers if type(layer) is MaterializedLayer for each in layer.values())
+    for folder in set(filter(None, (zarr_folder(getattr(each, "value", each)) for each in held))):
+        if not all(client.run(os.path.isdir, folder).values()):
+            raise not_on_worker(folder)
 
 
 def run(client: Any, function: Callable, blocks: Sequence) -> Generator[Any, None, None]:

@@ -1,4 +1,4 @@
-"""One column of a user's table, as numbers or as labels."""
+"""One column of a user's table, and the numbers in it."""
 
 from typing import Any
 
@@ -7,9 +7,13 @@ import pandas as pd
 import pyarrow as pa
 
 from steadfit.base.errors import InputError, column_error
+from steadfit.base.frames import as_native
+from steadfit.base.magnitudes import EXACT_INTEGERS, refuse_rounding
+from steadfit.base.matrix import is_dask_array
 from steadfit.base.missing import MISSING_TEXT
-from steadfit.base.names import fold_label
 from steadfit.base.numerals import parse_cells
+
+SHEET_ERROR = "#[A-Z/0]+[!?]"
 
 
 def row_label(index: pd.Index | None, position: int) -> str:
@@ -28,13 +32,15 @@ def row_names(index: pd.Index | None, positions: np.ndarray) -> Any:
 
 def as_series(values: Any, name: str) -> pd.Series:
     """A vector, or a table of one column, as a Series."""
+    values = as_native(values)
     if isinstance(values, pd.DataFrame) and values.shape[1] == 1:
         values = values.iloc[:, 0]
     if isinstance(values, pd.Series):
         return values if values.name is not None else values.rename(name)
-    if isinstance(values, pd.Categorical | pd.Index):
+    if isinstance(values, pd.api.extensions.ExtensionArray | pd.Index):
         return pd.Series(values, name=name)
-    array = np.asarray(values, dtype=None if hasattr(values, "dtype") else object)
+    values = values.compute() if is_dask_array(values) else values
+    array = np.asarray(as_native(values), dtype=None if hasattr(values, "dtype") else object)
     if array.ndim == 2 and array.shape[1] == 1:
         array = array[:, 0]
     if array.ndim != 1:
@@ -68,38 +74,32 @@ def holds_words(column: pd.Series) -> bool:
     return bool(is_text.any() and np.isnan(numbers).all())
 
 
-def is_categorical(column: pd.Series) -> bool:
-    return isinstance(column.dtype, pd.CategoricalDtype) or holds_words(column)
-
-
 def as_numbers(column: pd.Series) -> np.ndarray:
     """The column as float64, with NaN where missing. Text in it is refused by row."""
+    if column.dtype.kind == "c":
+        raise column_error(column.name, " holds complex numbers. Give real parts, or moduli.")
     values, is_text = parse_numbers(column)
     if is_text.any():
+        refuse_errors(column)
         row = int(is_text.argmax())
         raise column_error(
             column.name,
             f", {row_label(column.index, row)}: '{column.iloc[row]}' is not "
             "a number. Correct the cell, or leave it empty if the value is missing.",
         )
+    if column.dtype.kind != "f" and (np.abs(values) > EXACT_INTEGERS).any():
+        whole = pd.to_numeric(column[~np.isnan(values)].astype(str), errors="coerce")
+        refuse_rounding(np.asarray(whole.tolist())[:, None], lambda _: column.name)
     return values
 
 
-def as_labels(column: pd.Series) -> tuple[np.ndarray, list[Any]]:
-    """Codes (−1 where missing) and the sorted distinct labels.
-
-    Labels that differ only in spaces, letter case or a last full stop are one, as most often spelt.
-    """
-    if column.dtype.kind in "biuf":
-        codes, numbers = pd.factorize(column, sort=True)
-        return codes, numbers.tolist()
-    codes, spellings = pd.factorize(column.astype(object).mask(is_missing(column)))
-    uses = np.bincount(codes[codes >= 0], minlength=len(spellings))
-    chosen: dict[str, Any] = {}
-    for spelling in spellings[np.argsort(-uses, kind="stable")]:
-        label = spelling.strip() if type(spelling) is str else spelling
-        chosen.setdefault(fold_label(spelling), label)
-    textual = any(isinstance(label, str) for label in chosen.values())
-    labels = sorted(chosen.values(), key=str if textual else None)
-    place = {fold_label(label): code for code, label in enumerate(labels)}
-    return np.array([*(place[fold_label(each)] for each in spellings), -1])[codes], labels
+def refuse_errors(column: pd.Series) -> None:
+    """A spreadsheet's error, such as #DIV/0!, is neither a number nor a label."""
+    if (failed := column.astype(str).str.fullmatch(SHEET_ERROR).to_numpy(bool)).any():
+        row = int(failed.argmax())
+        raise column_error(
+            column.name,
+            f", {row_label(column.index, row)}: '{column.iloc[row]}' is not a number or a label, "
+            "but a formula that failed or was never calculated. Open the file in a spreadsheet, "
+            "correct the cell if it shows an error, and save it.",
+        )

@@ -12,20 +12,13 @@ from rich.cells import cell_len
 
 from steadfit.base.table import Column, Table
 from steadfit.base.vocabulary import Role
-from steadfit.base.words import counted, joined
+from steadfit.base.words import counted, joined, printable
 
 SUMMARY_ROWS = 20
 SUMMARY_COLUMNS = 12
 LEAST_SQUARES = "LS"
 """Stands in a `tau` column for the fit that has no level."""
 SUPERSCRIPT = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
-
-_UNPRINTABLE = re.compile("[\x00-\x08\x0e-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff\x0b\x0c]")
-
-
-def printable(text: str) -> str:
-    """The text with '�' for each control character, which XML forbids and terminals obey."""
-    return _UNPRINTABLE.sub("\ufffd", text)
 
 
 def one_line(name: object) -> str:
@@ -61,9 +54,15 @@ def decimals_for(column: pd.Series) -> int:
     return 5 if np.sum((sizes > 0) & (sizes < 0.01)) > np.sum(sizes >= 0.01) else 3
 
 
-def format_column(column: pd.Series, role: Role, decimals: int | None = None) -> list[str]:
+def format_floor(floor: float) -> str:
+    """As a bound, rounded up to two digits."""
+    unit = 10.0 ** (math.floor(math.log10(floor)) - 1)
+    return f"<{math.ceil(round(floor / unit, 6)) * unit:.10f}".rstrip("0").rstrip(".")
+
+
+def format_column(column: Column, decimals: int | None = None) -> list[str]:
     """Each cell as text; a missing one is empty."""
-    places = decimals or decimals_for(column)
+    places, role = decimals or decimals_for(column.cells), column.role
 
     def cell(value: object) -> str:
         if isinstance(value, bool | np.bool_):
@@ -72,12 +71,14 @@ def format_column(column: pd.Series, role: Role, decimals: int | None = None) ->
             return one_line(value)
         if role is Role.LEVEL:
             return f"{value:g}"
+        if role is Role.P_VALUE and value < column.floor * (1 + 1e-6):
+            return format_floor(column.floor)
         if role is Role.P_VALUE:
             return format_probability(float(value))
         return format_number(float(value), places)
 
     missing = LEAST_SQUARES if role is Role.LEVEL else ""
-    return [missing if pd.isna(value) else cell(value) for value in column]
+    return [missing if pd.isna(value) else cell(value) for value in column.cells]
 
 
 def typeset(number: str) -> str:
@@ -122,7 +123,7 @@ def _shown(table: Table) -> tuple[list[Column], list[str]]:
 
 
 def _cells(column: Column) -> list[str]:
-    cells = format_column(column.cells.head(SUMMARY_ROWS), column.role)
+    cells = format_column(column._replace(cells=column.cells.head(SUMMARY_ROWS)))
     return [one_line(column.cells.name), *cells]
 
 

@@ -4,9 +4,10 @@ A message or a note writes an option in backticks, as Python spells it: `sheet`,
 Each interface passes the text through `respelt`, to show its own flag or field.
 """
 
+import contextlib
 import importlib
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from types import ModuleType
 
 _QUOTED_OR_OPTION = re.compile(r"(?<!\w)'.*?'(?!\w)|`(\w+)(?:=([^`]+))?`")
@@ -58,3 +59,17 @@ def import_extra(module: str, extra: str, purpose: str) -> ModuleType:
             f"{purpose} needs the '{extra}' extra. In steadfit's source folder, run: "
             f'pip install ".[{extra}]"'
         ) from error
+
+
+@contextlib.contextmanager
+def interruptible() -> Iterator[None]:
+    """Ctrl-C stays a KeyboardInterrupt. numba wraps one that arrives in a kernel as SystemError."""
+    try:
+        yield
+    except SystemError as error:
+        cause: BaseException | None = error
+        while isinstance(cause, SystemError):
+            cause = cause.__cause__
+        if isinstance(cause, KeyboardInterrupt):
+            raise cause from None
+        raise

@@ -6,21 +6,17 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
-from steadfit.base.columns import (
-    as_labels,
-    as_numbers,
-    is_categorical,
-    is_missing,
-    parse_numbers,
-    row_label,
-)
-from steadfit.base.errors import InputError, column_error
+from steadfit.base.coding import ID_COLUMNS, Categories, Coding, indicator
+from steadfit.base.columns import as_numbers
+from steadfit.base.errors import InputError
+from steadfit.base.frames import as_native, is_anndata
+from steadfit.base.genes import about_genes
+from steadfit.base.labels import codes_among
+from steadfit.base.magnitudes import EXACT_INTEGERS, refuse_rounding
 from steadfit.base.matrix import Matrix, is_sparse, take_columns
-from steadfit.base.names import find_columns, fold_label, looks_like_id
-from steadfit.base.words import listing
-
-MOST_CATEGORIES = 1000
+from steadfit.base.names import find_columns, fold, looks_like_id
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,15 +24,20 @@ class Features:
     """Numbers plus names: wide data never becomes a DataFrame.
 
     `values` keeps its dtype and storage (see `base.matrix`). A text column with K levels becomes
-    K − 1 indicators named "column=level", and `categories` holds its levels, the baseline first.
+    K − 1 indicators named "column=level". If that or an ID moved the columns of a user's table,
+    `origins` holds each feature's place among the `given` ones. `about` has a row for each
+    feature, with what its file says of it, such as a gene's symbol.
     """
 
     values: Matrix
     names: Sequence[str] | None = None
     rows: pd.Index | None = None
-    categories: dict[str, tuple[str, ...]] = field(default_factory=dict)
+    categories: Categories = field(default_factory=lambda: Categories({}, {}))
     notes: tuple[str, ...] = ()
     index: pd.Index | None = None  # of the DataFrame, if it came from one
+    origins: np.ndarray | None = None
+    given: int = 0
+    about: pa.Table | None = None
 
     @property
     def shape(self) -> tuple[int, int]:
@@ -47,17 +48,31 @@ class Features:
         columns = range(self.shape[1]) if columns is None else columns
         return [f"x{j}" if self.names is None else self.names[j] for j in columns]
 
+    def described(self, columns: np.ndarray) -> dict[str, Any]:
+        """What the file says of these features, as columns of a table."""
+        return {} if self.about is None else dict(self.about.take(columns).to_pandas().items())
+
+    def places(self, columns: np.ndarray) -> np.ndarray:
+        """Where these features came from in the user's table."""
+        return columns if self.origins is None else self.origins[columns]
+
+    def by_column(self, values: np.ndarray, best: np.ufunc, otherwise: float) -> np.ndarray:
+        """A value for each feature, as one for each column of the user's table."""
+        if self.origins is None:
+            return values
+        found = np.full(self.given, float(otherwise))
+        best.at(found, self.origins, values)
+        return found
+
     def schema(self, columns: Any = None) -> "Schema":
         """How to find these columns, or all, in new data."""
         positions = tuple(range(self.shape[1]) if columns is None else map(int, columns))
         names = None if self.names is None else tuple(self.labels(positions))
-        used = set(names or ())
-        categories = {
-            column: levels
-            for column, levels in self.categories.items()
-            if used.intersection(_indicator_names(column, levels))
-        }
-        return Schema(names, positions, self.shape[1], categories)
+        levels, indicators = self.categories
+        if columns is not None:
+            indicators = {name: indicators[name] for name in names or () if name in indicators}
+            levels = {column: levels[column] for column, _ in indicators.values()}
+        return Schema(names, positions, self.shape[1], levels, indicators)
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,9 +83,12 @@ class Schema:
     positions: tuple[int, ...]
     width: int
     categories: dict[str, tuple[str, ...]]
+    indicators: dict[str, tuple[str, str]]
 
     def select(self, data: Any) -> Matrix:
         """The model's columns of new data, in the model's order."""
+        data = as_native(data)
+        data = pd.DataFrame(data) if isinstance(data, dict) else data
         if self.names is not None and isinstance(data, pd.DataFrame):
             return self._select_from_table(self.names, data)
         features = as_features(data)
@@ -86,11 +104,13 @@ class Schema:
         return take_columns(features.values, list(self.positions))
 
     def _select_from_table(self, names: tuple[str, ...], table: pd.DataFrame) -> np.ndarray:
-        coded: dict[str, np.ndarray] = {}
-        for name, levels in self.categories.items():
-            column = table.iloc[:, find_columns([name], table.columns)[0]]
-            coded |= _indicators(column, name, levels)
-        plain = [place for place, name in enumerate(names) if name not in coded]
+        present = set(map(fold, table.columns)) if self.categories else set()
+        texts = [x for x, levels in self.categories.items() if levels[1:] or fold(x) in present]
+        codes = {
+            name: codes_among(table.iloc[:, j], self.categories[name])
+            for name, j in zip(texts, find_columns(texts, table.columns), strict=True)
+        }
+        plain = [place for place, name in enumerate(names) if name not in self.indicators]
         if list(map(str, table.columns)) == list(names):
             found = plain
         else:
@@ -98,26 +118,38 @@ class Schema:
         selected = np.empty((len(table), len(names)))
         selected[:, plain] = table_numbers(table.iloc[:, found])
         for place, name in enumerate(names):
-            if name in coded:
-                selected[:, place] = coded[name]
+            if name in self.indicators:
+                column, level = self.indicators[name]
+                selected[:, place] = indicator(codes[column], self.categories[column].index(level))
         return selected
 
 
 def table_numbers(table: pd.DataFrame) -> np.ndarray:
     """A table of number columns as float64, with NaN where missing. Text is refused by cell."""
     if plainly_numeric(table):
-        return table.to_numpy(dtype=float)
+        values = table.to_numpy(dtype=float)
+        if not any(kind.kind in "iu" for kind in _kinds(table)) or not _holds_long_numbers(values):
+            return values
     return np.column_stack([as_numbers(column) for _, column in table.items()])
 
 
+def _holds_long_numbers(values: np.ndarray) -> bool:
+    return bool(values.size) and np.fmax.reduce(np.abs(values), axis=None) > EXACT_INTEGERS
+
+
 def as_features(data: Any) -> Features:
-    """Check and label an array, a DataFrame, a sparse matrix or a matrix on disk."""
-    if isinstance(data, pd.Series):
-        data = data.to_frame()
+    """Check and label an array, a table, AnnData, a sparse matrix or a matrix on disk."""
+    data = as_native(data)
+    if isinstance(data, pd.Series | dict):
+        data = pd.DataFrame(data)
     if isinstance(data, Features):
         features = data
     elif isinstance(data, pd.DataFrame):
         features = _from_table(data)
+    elif is_anndata(data):
+        names, rows = list(map(str, data.var_names)), data.obs_names
+        about = about_genes(names, data.var)
+        features = Features(_as_matrix(data.X), names, rows, index=rows, about=about)
     else:
         features = Features(_as_matrix(data))
     if 0 in features.shape:
@@ -142,8 +174,7 @@ def check_rows(features: Features | pd.Index, values: Any, name: str) -> None:
 
 
 def _as_matrix(data: Any) -> Matrix:
-    if isinstance(data, np.ma.MaskedArray):
-        data = np.ma.filled(data.astype(float), np.nan)
+    given, data = type(data).__name__, as_native(data)
     if isinstance(data, np.matrix) or not (hasattr(data, "shape") and hasattr(data, "dtype")):
         try:
             data = np.asarray(data)
@@ -152,7 +183,9 @@ def _as_matrix(data: Any) -> Matrix:
     if isinstance(data, np.ndarray) and data.ndim == 1:
         data = data[:, None]
     if len(data.shape) != 2:
-        raise InputError(f"X must have rows and columns, but has shape {data.shape}.")
+        raise InputError(f"X must have rows and columns, but this {given} has shape {data.shape}.")
+    if any(size != size for size in data.shape):
+        raise InputError("The size of X is not known yet. Call X.compute_chunk_sizes() first.")
     if data.dtype.kind == "c":
         raise InputError("X holds complex numbers. Give their real parts or their moduli.")
     if is_sparse(data):
@@ -173,81 +206,28 @@ def _kinds(table: pd.DataFrame) -> set[Any]:
 
 def _from_table(table: pd.DataFrame) -> Features:
     names = list(map(str, table.columns.tolist()))
-    rows, notes = table.index, []
-    kinds = [] if plainly_numeric(table) else table.dtypes.tolist()
-    special = {j for j, kind in enumerate(kinds) if kind.kind not in "biuf"}
-    special |= {j for j in range(min(len(names), 50)) if looks_like_id(names[j])}
-    replaced: dict[int, dict[str, np.ndarray]] = {}
-    categories = {}
-    for j in sorted(special):
-        name, column = names[j], table.iloc[:, j]
-        if _is_identifier(column):
-            replaced[j] = {}
-            rows = pd.Index(column) if rows is table.index else rows
-            notes.append(f"Column '{name}' identifies the rows, and is not a feature.")
-        elif column.dtype.kind in "mM":
-            raise column_error(
-                name, " holds dates or times. Turn it into a number, or leave it out."
-            )
-        elif is_categorical(column):
-            levels = categories[name] = _levels(column)
-            replaced[j] = _indicators(column, name, levels)
-            notes.append(
-                f"Column '{name}' holds categories, coded 0/1 against '{levels[0]}': "
-                f"{listing(levels[1:]) or 'no other occurs'}."
-            )
-    kept = np.delete(np.arange(len(names)), list(replaced))
-    rest = table.iloc[:, kept] if replaced else table
-    uniform = plainly_numeric(rest) and len(_kinds(rest)) == 1
-    values = rest.to_numpy() if uniform else table_numbers(rest)
-    coded = [(j, each) for j, columns in replaced.items() for each in columns.values()]
-    if coded:
-        places = np.searchsorted(kept, [j for j, _ in coded])
-        indicators = np.column_stack([each for _, each in coded])
-        values = np.insert(values.astype(float, copy=False), places, indicators, axis=1)
-    for j in reversed(replaced):
-        names[j : j + 1] = replaced[j]
-    return Features(values, names, rows, categories, tuple(notes), table.index)
+    special = {j for j, name in enumerate(names[:ID_COLUMNS]) if looks_like_id(name)}
+    if not plainly_numeric(table):
+        table = table.infer_objects()
+        special |= {j for j, kind in enumerate(table.dtypes) if kind.kind not in "biuf"}
+    coding = Coding.of({j: table.iloc[:, j].rename(names[j]) for j in special})
+    if not coding.ids and not coding.replaced:
+        return Features(_in_own_type(table), names, table.index, index=table.index)
+    origins = coding.origins(table.shape)
+    if coding.replaced:
+        values, plain = np.empty((len(table), len(origins))), ~np.isin(origins, coding.replaced)
+        values[:, plain] = table_numbers(table.iloc[:, origins[plain]])
+        coding.fill(values, origins)
+    else:
+        values = _in_own_type(table.iloc[:, origins])
+    named, categories = coding.name(names, origins)
+    rows = pd.Index(next(iter(coding.ids.values()))) if coding.ids else table.index
+    notes = tuple(coding.notes)
+    return Features(values, named, rows, categories, notes, table.index, origins, len(names))
 
 
-def _is_identifier(column: pd.Series) -> bool:
-    """Distinct in every row, and either text or whole numbers under a name like 'id'."""
-    if len(column) < 3 or not column.is_unique or column.dtype.kind in "mM":
-        return False
-    numbers, is_text = parse_numbers(column)
-    if is_text.mean() > 0.5 and np.isnan(numbers).all():
-        return len(as_labels(column)[1]) == is_text.sum()
-    return looks_like_id(column.name) and bool(np.all((numbers == np.round(numbers)) | is_text))
-
-
-def _levels(column: pd.Series) -> tuple[str, ...]:
-    levels = tuple(map(str, as_labels(column)[1])) or ("",)
-    if len(levels) > min(MOST_CATEGORIES, max(10, len(column) // 2)):
-        raise column_error(
-            column.name,
-            f" holds {len(levels):,} different texts ({listing(levels, 3)}), "
-            "too many for categories. Leave it out, or correct it if it should hold numbers.",
-        )
-    return levels
-
-
-def _indicator_names(name: str, levels: tuple[str, ...]) -> list[str]:
-    return [f"{name}={level}" for level in levels[1:]]
-
-
-def _indicators(column: pd.Series, name: str, levels: tuple[str, ...]) -> dict[str, np.ndarray]:
-    codes, labels = as_labels(column)
-    known = {fold_label(level): code for code, level in enumerate(levels)}
-    codes = np.array([*(known.get(fold_label(label), -1) for label in labels), -1])[codes]
-    missing = is_missing(column)
-    if (unknown := (codes < 0) & ~missing).any():
-        row = int(unknown.argmax())
-        raise column_error(
-            name,
-            f", {row_label(column.index, row)}: the model has not seen the category "
-            f"'{column.iloc[row]}'. It knows {listing(levels)}.",
-        )
-    return {
-        indicator: np.where(missing, np.nan, codes == code)
-        for code, indicator in enumerate(_indicator_names(name, levels), start=1)
-    }
+def _in_own_type(table: pd.DataFrame) -> np.ndarray:
+    if not (plainly_numeric(table) and len(_kinds(table)) == 1):
+        return table_numbers(table)
+    refuse_rounding(values := table.to_numpy(), lambda j: table.columns[j])
+    return values

@@ -7,9 +7,13 @@ lives on disk pickles as its path, so that a worker reads its own part.
 import mmap
 import sys
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import numpy as np
+
+from steadfit.base.errors import InputError
+from steadfit.base.magnitudes import refuse_rounding
 
 Matrix = Any
 ALL = slice(None)
@@ -18,6 +22,10 @@ ALL = slice(None)
 def is_sparse(matrix: Matrix) -> bool:
     sparse = sys.modules.get("scipy.sparse")  # slow to import, and loaded if matrix is one
     return sparse is not None and sparse.issparse(matrix)
+
+
+def is_dask_array(matrix: Matrix) -> bool:
+    return hasattr(matrix, "__dask_graph__")
 
 
 def in_memory(matrix: Matrix) -> bool:
@@ -32,7 +40,20 @@ def spans(total: int, size: int) -> list[slice]:
 def read(matrix: Matrix, rows: slice = ALL, columns: slice = ALL) -> Any:
     """A part of the matrix in memory: an array, or a sparse matrix if it is stored so."""
     part = matrix if is_sparse(matrix) and rows == columns == ALL else matrix[rows, columns]
-    return part if is_sparse(part) else np.asarray(part)
+    if not is_sparse(part):
+        part = unmasked(np.asanyarray(part.compute() if is_dask_array(part) else part))
+        refuse_rounding(part := np.asarray(part))
+    return part
+
+
+def unmasked(array: np.ndarray) -> np.ndarray:
+    """A masked array with NaN under its mask."""
+    if not isinstance(array, np.ma.MaskedArray):
+        return array
+    if not np.ma.is_masked(array):
+        return array.data
+    kind = {"f": array.dtype, "i": float, "u": float, "b": float}.get(array.dtype.kind, object)
+    return np.ma.filled(array.astype(kind), np.nan)
 
 
 def dense(part: Any) -> np.ndarray:
@@ -51,10 +72,26 @@ def take_columns(matrix: Matrix, columns: Any) -> np.ndarray:
 
 def portable(matrix: Matrix) -> Matrix:
     """The matrix in a form that pickles small: numpy would pickle a mapped file's contents."""
+    if folder := zarr_folder(matrix):
+        return _ZarrFolder(str(Path(folder).absolute()), matrix.dtype, matrix.shape)
     if not _is_whole_file(matrix):
         return matrix
     order = "C" if matrix.flags.c_contiguous else "F"
     return _MappedFile(str(matrix.filename), matrix.dtype, matrix.offset, matrix.shape, order)
+
+
+def zarr_folder(matrix: Matrix) -> str | None:
+    """Where a zarr array is, if it is in a folder."""
+    zarr = sys.modules.get("zarr")
+    root = getattr(matrix.store, "root", None) if zarr and isinstance(matrix, zarr.Array) else None
+    return None if root is None else str(root / matrix.path)
+
+
+def not_on_worker(path: str) -> InputError:
+    return InputError(
+        f"A Dask worker cannot see '{path}'. Put the data where every worker has it at that "
+        "path, and name it in full."
+    )
 
 
 def _is_whole_file(matrix: Matrix) -> bool:
@@ -71,4 +108,24 @@ class _MappedFile:
     order: Any
 
     def __getitem__(self, key: tuple[slice, slice]) -> np.ndarray:
+        if not Path(self.path).exists():
+            raise not_on_worker(self.path)
         return np.memmap(self.path, self.dtype, "r", self.offset, self.shape, self.order)[key]
+
+
+@dataclass(frozen=True)
+class _ZarrFolder:
+    """A pickled zarr array would read a folder that is not there as zeros."""
+
+    path: str
+    dtype: np.dtype
+    shape: tuple[int, ...]
+
+    def __getitem__(self, key: tuple[slice, slice]) -> Any:
+        import zarr
+
+        try:
+            array = zarr.open_array(zarr.storage.LocalStore(self.path, read_only=True), mode="r")
+        except FileNotFoundError:
+            raise not_on_worker(self.path) from None
+        return array[key]

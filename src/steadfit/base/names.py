@@ -19,11 +19,6 @@ def fold(name: object) -> str:
     return " ".join(unicodedata.normalize("NFKC", str(name)).split()).casefold()
 
 
-def fold_label(label: object) -> str:
-    """The same for class labels, which people also end with a full stop."""
-    return fold(label).removesuffix(".")
-
-
 def looks_like_id(name: object) -> bool:
     return _ID_NAME.fullmatch(str(name).strip()) is not None
 

@@ -105,11 +105,14 @@ def holds_codes(cells: pa.Array) -> bool:
 
 
 def is_number(column: pa.Array) -> bool:
-    return pa.types.is_integer(column.type) or pa.types.is_floating(column.type)
+    kind = column.type
+    return pa.types.is_integer(kind) or pa.types.is_floating(kind) or pa.types.is_decimal(kind)
 
 
 def as_floats(column: pa.Array) -> np.ndarray:
     """A column of numbers, with NaN for null."""
+    if pa.types.is_decimal(column.type):  # Arrow's own cast is not correctly rounded
+        column = column.cast(pa.string()).cast(pa.float64())
     return column.to_numpy(zero_copy_only=False).astype(float, copy=False)
 
 

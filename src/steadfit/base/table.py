@@ -1,6 +1,6 @@
 """A frame with what every writer needs to know about it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
@@ -18,6 +18,7 @@ class Column(NamedTuple):
     heading: str
     role: Role
     key: bool
+    floor: float = 0
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,7 +27,8 @@ class Table:
 
     The columns at `named` are headed by users' names, and the others from `base.vocabulary`.
     `confidence` is the level of its intervals. A table `per_row` is about single rows or subjects,
-    so a saved model leaves it out.
+    so a saved model leaves it out. `floors` holds, by column, the least p-value that resampling
+    could give; such a value is shown as a bound.
     """
 
     name: str
@@ -35,6 +37,7 @@ class Table:
     named: slice | None = None
     confidence: float = 0.95
     per_row: bool = False
+    floors: dict[str, float] = field(default_factory=dict)
 
     def columns(self, *, filled: bool = False) -> list[Column]:
         """All of them, or only those that hold something."""
@@ -47,7 +50,8 @@ class Table:
             kind = Role.NAME if place in named else role(name, names[place + 1])
             leading = len(columns) < MOST_KEYS and all(each.key for each in columns)
             key = leading and (cells.dtype.kind != "f" or kind is Role.LEVEL or place < named.start)
-            columns.append(Column(cells, name if place in named else heading(name), kind, key))
+            title = name if place in named else heading(name)
+            columns.append(Column(cells, title, kind, key, self.floors.get(name, 0)))
         return columns
 
 

@@ -1,8 +1,16 @@
 """Counts, lists and numbers inside sentences."""
 
 import difflib
+import re
 from collections.abc import Iterable, Sequence
 from itertools import islice
+
+_UNPRINTABLE = re.compile("[\x00-\x08\x0e-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff\x0b\x0c]")
+
+
+def printable(text: str) -> str:
+    """The text with '�' for each control character, which XML forbids and terminals obey."""
+    return _UNPRINTABLE.sub("\ufffd", text)
 
 
 def counted(count: int, noun: str) -> str:

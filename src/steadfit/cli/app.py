@@ -14,13 +14,13 @@ from typing import Annotated, Any
 import typer
 
 from steadfit import workflows
-from steadfit.base.errors import InputError
+from steadfit.base.errors import InputError, interruptible
 from steadfit.base.options import Option
 from steadfit.base.version import VERSION
 from steadfit.cli.flags import flags, parameter, values, with_flags
-from steadfit.cli.printing import progress_bar, say, show
+from steadfit.cli.printing import progress_bar, say, settle_stderr, show, to_stdout
 from steadfit.io.options import ReadOptions
-from steadfit.workflows.workflow import Workflow, to_stderr
+from steadfit.workflows.workflow import Workflow
 
 COMMANDS = {
     "screen": ("Screen", "Find the few features, among very many, that separate classes."),
@@ -44,12 +44,11 @@ def _command(kind: type[Workflow]) -> Callable[..., None]:
         with progress_bar() as progress:
             result = workflow.result(say, progress)
         result = replace(result, notes=tuple(map(with_flags, result.notes)))
+        done: list[str] = []
         try:
             done = workflow.write(result)
         finally:
-            show(result, bool(typed["json"]))
-        for message in done:
-            to_stderr(message)
+            show(result, bool(typed["json"]), done)
 
     every = [*kind.declared.values(), *kind.offered.values(), *ReadOptions.declared.values(), _JSON]
     every.sort(key=lambda each: each.group in ("Reading", "Output", "Computing"))
@@ -67,13 +66,13 @@ def _demo(
     """Run every method on simulated data, and write a report of each."""
     say("All the data in this demo is simulated.")
     for story, result, report in workflows.demo(output):
-        print(f"\n{story}\n- {result.findings()[0]}\n- Report: {report}", flush=True)
-    print(f"\nThe reports are in {output.resolve()}. Open them in a browser.")
+        to_stdout(f"\n{story}\n- {result.findings()[0]}\n- Report: {report}")
+    to_stdout(f"\nThe reports are in {output.resolve()}. Open them in a browser.")
 
 
 def _show_version(wanted: bool) -> None:
     if wanted:
-        print(f"steadfit {VERSION}")
+        to_stdout(f"steadfit {VERSION}")
         raise typer.Exit
 
 
@@ -98,9 +97,13 @@ def main(arguments: list[str] | None = None) -> None:
         command = _command(getattr(workflows, workflow)) if name in arguments else lambda: None
         app.command(name, help=about)(command)
     try:
-        with warnings.catch_warnings():
+        with warnings.catch_warnings(), interruptible():
             warnings.showwarning = lambda message, *_, **__: say(f"Note: {message}")
             app(arguments, prog_name="steadfit")
     except InputError as error:
         say(f"Error: {error}")
         sys.exit(2)
+    except KeyboardInterrupt:
+        sys.exit(130)
+    finally:
+        settle_stderr()

@@ -44,7 +44,8 @@ def _spell(name: str, value: str | None) -> str:
     flag = flags(name)[0]
     if value in (None, "True"):
         return flag
-    usual = f"--no-{flag[2:]}" if value == "False" else flag + " " + str(value).strip("'[]")
+    typed = str(value).strip("'[]").replace(", ", ",")
+    usual = f"--no-{flag[2:]}" if value == "False" else f"{flag} {typed}"
     return _SETTINGS.get((name, str(value)), usual)
 
 

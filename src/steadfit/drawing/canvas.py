@@ -14,8 +14,9 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.text import Text
 
-from steadfit.base.display import SUPERSCRIPT, printable
+from steadfit.base.display import SUPERSCRIPT
 from steadfit.base.section import Chart
+from steadfit.base.words import printable
 from steadfit.drawing import fonts
 from steadfit.drawing.style import INK, PALETTE
 

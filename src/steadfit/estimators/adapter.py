@@ -5,7 +5,9 @@ from dataclasses import field, make_dataclass
 from typing import Any
 
 from sklearn.base import BaseEstimator
+from sklearn.utils.validation import validate_data
 
+from steadfit.base.frames import as_native
 from steadfit.base.options import Options
 
 
@@ -32,3 +34,7 @@ class Adapter(BaseEstimator):
         if parameters:
             cls.__init__ = vars(make_dataclass(cls.__name__, parameters))["__init__"]  # type: ignore[method-assign]
         super().__init_subclass__()
+
+    def _validated(self, *data: Any, **rules: Any) -> Any:
+        """X, or X and y, under scikit-learn's checks, which would drop a mask."""
+        return validate_data(self, *map(as_native, data), **rules)

@@ -5,11 +5,12 @@ from typing import Any, Self
 import numpy as np
 from sklearn.base import MultiOutputMixin, RegressorMixin
 from sklearn.utils import Tags
-from sklearn.utils.validation import check_is_fitted, validate_data
+from sklearn.utils.validation import check_is_fitted
 
 from steadfit.base.blocks import Pool
 from steadfit.base.errors import InputError
 from steadfit.base.features import Features
+from steadfit.base.frames import as_native
 from steadfit.estimators.adapter import Adapter
 from steadfit.regression.linear.ridge import ridge
 from steadfit.regression.options import QuantileOptions, RidgeOptions
@@ -25,7 +26,7 @@ class _Linear(RegressorMixin, Adapter):
 
     def predict(self, X: Any) -> np.ndarray:
         check_is_fitted(self)
-        return validate_data(self, X, reset=False, **_INPUT) @ self.coef_.T + self.intercept_
+        return self._validated(X, reset=False, **_INPUT) @ self.coef_.T + self.intercept_
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -38,7 +39,7 @@ class Ridge(
     _Linear,
     options=RidgeOptions,
     without=["intercept", "confidence"],
-    own={"alpha": "loo", "fit_intercept": True, "frequency_weights": None, "n_jobs": None},
+    own={"alpha": None, "fit_intercept": True, "frequency_weights": None, "n_jobs": None},
 ):
     """`steadfit.ridge`, whose options these are: by default standardised, and tuned by exact
     leave-one-out. With penalty="identity", α means what it does in scikit-learn.
@@ -48,12 +49,12 @@ class Ridge(
     """
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> "Ridge":
-        X, y = validate_data(self, X, y, multi_output=True, y_numeric=True, **_INPUT)
+        X, y = self._validated(X, y, multi_output=True, y_numeric=True, **_INPUT)
         options = self.get_params()
         options["intercept"] = options.pop("fit_intercept")
         options["frequency_weights"] = bool(self.frequency_weights)
         if sample_weight is not None:
-            sample_weight = np.asarray(sample_weight, dtype=float)[()]
+            sample_weight = np.asarray(as_native(sample_weight), dtype=float)[()]
             if self.frequency_weights is None:
                 options["frequency_weights"] = bool(np.all(sample_weight % 1 == 0))
         fit = ridge(self._features(X), y, sample_weight=sample_weight, **options)
@@ -73,8 +74,8 @@ class QuantileRegressor(
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         if np.ndim(self.tau):
             raise InputError("`tau` must be one level. For several, use quantile_regression.")
-        X, y = validate_data(self, X, y, y_numeric=True, **_INPUT)
-        weights = None if sample_weight is None else np.asarray(sample_weight)
+        X, y = self._validated(X, y, y_numeric=True, **_INPUT)
+        weights = None if sample_weight is None else np.asarray(as_native(sample_weight))
         options = QuantileOptions.among(vars(self) | {"intercept": self.fit_intercept})
         problem = make_problem(self._features(X), y, weights, options)
         self.result_ = solve_levels(problem, options, Pool(1))

@@ -7,9 +7,10 @@ import pandas as pd
 from sklearn.base import ClassifierMixin
 from sklearn.feature_selection import SelectorMixin
 from sklearn.utils.multiclass import check_classification_targets
-from sklearn.utils.validation import check_is_fitted, validate_data
+from sklearn.utils.validation import check_is_fitted
 
 from steadfit.base.blocks import Pool
+from steadfit.base.columns import as_series
 from steadfit.base.features import as_features
 from steadfit.estimators.adapter import Adapter
 from steadfit.screening.api import screen
@@ -24,7 +25,7 @@ _OWN = {"method": "ad-rerank", "n_jobs": None}
 
 class _Screens(Adapter):
     def _validate_training(self, X: Any, y: Any) -> tuple[Any, np.ndarray]:
-        return validate_data(self, X, y, ensure_min_samples=2, **_ACCEPTED)
+        return self._validated(X, y, ensure_min_samples=2, **_ACCEPTED)
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -35,8 +36,11 @@ class _Screens(Adapter):
 class Screener(SelectorMixin, _Screens, options=ScreenOptions, own=_OWN):
     """Keep the columns that `steadfit.screen` selects. Fits `selected_` and `scores_`."""
 
+    slices: int | None
+
     def fit(self, X: Any, y: Any) -> Self:
-        found = screen(*self._validate_training(X, y), **self.get_params())
+        X, y = self._validate_training(X, y)
+        found = screen(X, y if self.slices else _as_given(y), **self.get_params())
         self.selected_, self.scores_ = found.selected, found.scores
         return self
 
@@ -66,7 +70,7 @@ class ScreenedClassifier(
 
     def predict_proba(self, X: Any) -> np.ndarray:
         check_is_fitted(self)
-        return self.predictor_.predict_proba(validate_data(self, X, reset=False, **_ACCEPTED))
+        return self.predictor_.predict_proba(self._validated(X, reset=False, **_ACCEPTED))
 
     def predict(self, X: Any) -> np.ndarray:
         chances = self.predict_proba(X)
@@ -89,5 +93,11 @@ def ks_score(X: Any, y: Any) -> tuple[np.ndarray, np.ndarray]:
 
 
 def _scores(X: Any, y: Any, method: str) -> tuple[np.ndarray, np.ndarray]:
-    found = screen(X, y, method=method, keep=1)
+    found = screen(X, _as_given(y), method=method, keep=1)
     return found.scores, found.p_values
+
+
+def _as_given(y: Any) -> pd.Series:
+    """As scikit-learn takes labels: each spelling is a class, and so is 'NA'."""
+    labels = as_series(y, "y")
+    return labels.astype("category") if labels.dtype.kind == "O" else labels

@@ -1,5 +1,7 @@
 """Arrays that stay on disk: .npy and zarr."""
 
+from pathlib import Path
+
 import numpy as np
 import pyarrow as pa
 
@@ -31,10 +33,12 @@ def open_npy(source: Source) -> Grid | TypedTable:
     return _as_grid(source, array, ".npy, left on disk")
 
 
+def is_zarr(folder: Path) -> bool:
+    return any((folder / name).exists() for name in ("zarr.json", ".zarray", ".zgroup"))
+
+
 def open_zarr(source: Source) -> Grid:
     path = source.path
-    if not any((path / name).exists() for name in ("zarr.json", ".zarray", ".zgroup")):
-        raise InputError(f"Cannot read '{path}': it is a folder, and no zarr array. Name a file.")
     zarr = import_extra("zarr", "cluster", "Reading zarr")
     with reading(path, "zarr"):
         array = zarr.open(zarr.storage.LocalStore(path, read_only=True), mode="r")

@@ -3,6 +3,7 @@
 import contextlib
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -32,7 +33,7 @@ def preview(path: PathLike, **options: Any) -> pd.DataFrame:
         if isinstance(table, TextTable):
             grid = table.sample_grid()
         else:
-            grid = replace(table, row_names=None).grid(first_batch=True)
+            grid = replace(table, row_names=(), categorical=()).grid(first_batch=True)
     frame = replace(grid, names=_names(table)).with_missing(source.codes.numbers).frame()
     frame = frame.iloc[:, _filled_columns(table)]
     how = f" ({'; '.join(grid.decisions)})" if grid.decisions else ""
@@ -88,9 +89,13 @@ def _names(table: TextTable | TypedTable) -> list[str]:
 
 
 def _filled_columns(table: TextTable | TypedTable) -> list[int]:
-    """All but those with neither a name nor a value."""
+    """All but those with neither a name nor a value, and unnamed row numbers."""
     if isinstance(table, TypedTable):
-        return list(range(len(table.names)))
+        unnamed = (j for j in table.row_names if not table.names[j])
+        counters = {
+            j for j in unnamed if any(is_number(x) for (x,) in islice(table.columns([j]), 1))
+        }
+        return [j for j in range(len(table.names)) if j not in counters]
     return [j for j, name in enumerate(table.names) if name or not table.unseen[j]]
 
 
@@ -114,7 +119,9 @@ def _from_typed(table: TypedTable, chosen: list[int], texts: set[int]) -> Iterat
                 column = column.cast(pa.int64())
         if is_number(column) or pa.types.is_boolean(column.type):
             if j not in texts:
-                return _as_numbers(as_floats(column.cast(pa.float64(), safe=False)), codes)
+                return _as_numbers(
+                    as_floats(column if is_number(column) else column.cast(pa.int8())), codes
+                )
             column = column.cast(pa.string())
         return without_codes(column, codes)
 

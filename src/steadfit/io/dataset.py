@@ -8,19 +8,22 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from steadfit.base.columns import as_numbers
+from steadfit.base.coding import Categories, Coding
+from steadfit.base.columns import as_numbers, holds_words
 from steadfit.base.errors import InputError
 from steadfit.base.features import Features, as_features
 from steadfit.base.files import PathLike
-from steadfit.base.matrix import in_memory
+from steadfit.base.labels import with_case_settled
 from steadfit.base.names import find_column, fold, looks_like_id
 from steadfit.base.options import documented
 from steadfit.base.words import listing, suggestion
 from steadfit.io.formats import read_grid
-from steadfit.io.grid import Grid
-from steadfit.io.labels import with_labels
+from steadfit.io.grid import Grid, repeats
+from steadfit.io.labels import Sheet, with_labels
 from steadfit.io.options import ReadOptions
+from steadfit.io.plink import as_phenotypes
 from steadfit.io.source import Source, local_path
+from steadfit.io.tallies import tallies
 from steadfit.io.transposing import ROW_NAMES, column_naming, sample_columns, transposed
 
 Names = str | Sequence[str] | None
@@ -51,6 +54,8 @@ def read_dataset(
     sheet: str | int | None = None,
     header_row: int | None = None,
     missing: Any = None,
+    letter_case: str | None = None,
+    layer: str | None = None,
 ) -> Dataset:
     """Read a file in any format, with samples in rows or in columns.
 
@@ -64,23 +69,30 @@ def read_dataset(
     wanted = (*targets, *sides)
     source = Source(path=local_path(path), wanted=() if labels else wanted, **reading)
     grid = read_grid(source)
+    if not grid.shape[1] and grid.annotations is not None:
+        raise InputError(f"'{grid.path.name}' has no features. {' '.join(grid.remarks)}")
     if labels is None:
         oriented = _oriented(grid, targets or list(expect))
     else:
         other = Source(path=local_path(labels), encoding=encoding, missing=missing, wanted=wanted)
-        oriented = with_labels(grid, _read_sheet(other, targets), wanted, dropped)
-    before = set(map(fold, grid.names or ())) if dropped and in_memory(grid.numbers) else set()
+        label_sheet, remarks = _read_sheet(other, grid, targets)
+        oriented = with_labels(grid, label_sheet, wanted, dropped).noting(remarks=remarks)
+    before = set(map(fold, grid.names or ())) if dropped and grid.is_table else set()
     grid = oriented.with_distinct_names()
     found = [_pick(grid, name) for name in wanted]
-    gone = [name for name in dropped if fold(name) not in before or _has(grid.names, name)]
-    found += [_pick(grid, name) for name in gone]
-    columns = [column for column, _ in found]
-    chosen, aside = columns[: len(targets)], columns[len(targets) : len(wanted)]
-    notes = grid.notes()
+    columns = [with_case_settled(column, source.letter_case) for column, _ in found]
+    used = {j for _, j in found if j is not None}
+    for name in dropped:
+        if fold(name) not in before or _has(grid.names, name):
+            used |= _to_drop(grid, name)
+    if summaries := [j for j in tallies(grid, used) if grid.name(j) not in expect]:
+        named = listing([grid.name(j) for j in summaries])
+        grid = grid.noting(remarks=[f"Left out as tallies, which are not features: {named}."])
+    chosen, notes = columns[: len(targets)], grid.notes()
     return Dataset(
-        features=_features(grid, {j for _, j in found if j is not None}),
+        features=_features(grid, {*used, *summaries}, source.letter_case),
         target=_side_by_side(grid, chosen) if len(chosen) > 1 else next(iter(chosen), None),
-        beside=_side_by_side(grid, aside),
+        beside=_side_by_side(grid, columns[len(targets) :]),
         notes=notes,
     )
 
@@ -95,20 +107,30 @@ def _has(names: Any, name: str) -> bool:
     return names is not None and (name in names or fold(name) in map(fold, names))
 
 
-def _read_sheet(source: Source, targets: list[str]) -> Grid:
+def _read_sheet(source: Source, data: Grid, targets: list[str]) -> tuple[Sheet, list[str]]:
     """A lone column without a name, such as a saved vector, is the target."""
-    sheet = read_grid(source).with_distinct_names()
-    if len(targets) == 1 and sheet.shape[1] == 1 and sheet.name(0) == "x0":
-        return Grid(sheet.path, targets, sheet.numbers, sheet.others)
-    return sheet
+    grid, remarks = read_grid(source), list[str]()
+    if grid.annotations is not None and all(
+        _has(grid.annotations.columns, x) for x in source.wanted
+    ):
+        table = grid.annotations.set_axis(grid.index)
+    else:
+        table = grid.frame()
+    if len(targets) == 1 and list(table.columns) == ["x0"]:
+        table = table.set_axis(targets, axis=1)
+    if data.plink:
+        table, remarks = as_phenotypes(table, data, targets)
+    return Sheet(table, source.path.name), remarks
 
 
 def _oriented(grid: Grid, names: list[str]) -> Grid:
     """The grid turned over, if these names are those of its rows and not of its columns."""
-    if not names or not in_memory(grid.numbers) or grid.annotations is not None:
+    if not names or not grid.is_table or grid.annotations is not None:
         return grid
     if any(_has(grid.names, name) for name in names[:3]):
         return grid
+    if any(_has(grid.described, name) for name in names[:3]):
+        return transposed(grid, sample_columns(grid)).with_distinct_names(genes=True)
     name_column = column_naming(grid, set(map(fold, names)))
     if name_column is None:
         return grid
@@ -125,16 +147,30 @@ def _pick(grid: Grid, name: str) -> tuple[pd.Series, int | None]:
     if annotations is not None and _has(annotations.columns, name):
         column = annotations.iloc[:, find_column(name, annotations.columns)].set_axis(grid.index)
         # A copy of the target among a table's columns must not become a feature.
-        copied = in_memory(grid.numbers) and _has(grid.names, name)
+        copied = grid.is_table and _has(grid.names, name)
         return column, find_column(name, grid.names or ()) if copied else None
-    if grid.rows is not None and grid.rows.name and fold(grid.rows.name) == fold(name):
-        return grid.rows.to_series(), None
+    for level, title in enumerate(() if grid.rows is None else grid.rows.names):
+        if title and fold(title) == fold(name):
+            copy = (
+                find_column(name, grid.names or ())
+                if grid.is_table and _has(grid.names, name)
+                else None
+            )
+            return grid.index.get_level_values(level).to_series(grid.index), copy
     place = _place(grid, name)
     if grid.names is not None and f"{grid.name(place)} (2)" in grid.names:
         raise InputError(
             f"The data has more than one column '{name}'. Rename all but one.", column=name
         )
     return grid.column(place), place
+
+
+def _to_drop(grid: Grid, name: str) -> set[int]:
+    """Every column of that name."""
+    if isinstance(grid.names, list) and grid.names.count(name) > 1:
+        return {j for j, each in enumerate(grid.names) if each == name}
+    place = _pick(grid, name)[1]
+    return set() if place is None else {place}
 
 
 def _place(grid: Grid, name: str) -> int:
@@ -149,7 +185,9 @@ def _place(grid: Grid, name: str) -> int:
         if -width <= place < width:
             return place % width
     known = [] if grid.annotations is None else list(grid.annotations.columns)
-    if grid.annotations is not None:
+    if grid.annotations is not None and not known:
+        advice = "It says nothing about its samples. Give a label sheet with `labels`."
+    elif grid.annotations is not None:
         advice = f"Its samples are described by {listing(known, 20)}."
         advice += f" {suggestion(name, known)}" if len(known) > 20 else ""
     elif grid.names is None:
@@ -168,35 +206,32 @@ def _side_by_side(grid: Grid, columns: Sequence[pd.Series]) -> pd.DataFrame:
     return table.set_axis([column.name for column in columns], axis=1)
 
 
-def _features(grid: Grid, used: set[int]) -> Features:
+def _features(grid: Grid, unused: set[int], letter_case: str | None) -> Features:
     """The other columns. Only those that may be IDs or categories are looked at one by one."""
-    special = {*grid.others, *grid.id_columns()} - used if in_memory(grid.numbers) else set()
-    coded = {j: _coded(grid.column(j)) for j in sorted(special)}
-    counts = np.ones(grid.shape[1], int)
-    counts[list(used)] = 0
-    counts[list(coded)] = [each.shape[1] - 1 for each in coded.values()]
-    starts, rows = np.cumsum(counts) - counts, grid.index
-    kept = grid.with_columns(np.repeat(np.arange(len(counts)), counts))
-    names: Any = list(kept.names or ()) if coded else kept.names
-    categories: dict[str, tuple[str, ...]] = {}
-    notes: list[str] = []
-    for j, each in coded.items():
-        span = slice(starts[j], starts[j] + counts[j])
-        kept.numbers[:, span], names[span] = each.values[:, 1:], each.labels()[1:]
-        categories |= each.categories
-        notes += each.notes
-        no_ids_yet = rows is grid.rows or isinstance(rows, pd.RangeIndex)
-        if no_ids_yet and each.rows is not None and each.rows.name == grid.name(j):
-            rows = each.rows
-    return as_features(Features(kept.numbers, names, rows, categories, tuple(notes)))
-
-
-def _coded(column: pd.Series) -> Features:
-    """What a column gives as a feature, after a column of zeros, as an ID gives nothing."""
-    table = pd.DataFrame({0: np.zeros(len(column)), 1: column.array}, index=column.index)
-    features = as_features(table.set_axis(["", column.name], axis=1))
-    if features.shape[1] == 1 and not features.categories and not looks_like_id(column.name):
+    special = {*grid.others, *grid.id_columns()} - unused if grid.is_table else set()
+    coding = Coding.of({j: with_case_settled(grid.column(j), letter_case) for j in special})
+    for column in coding.ids.values():
         decorated = column.astype(str).str.fullmatch(_DECORATED_NUMBER)
-        if decorated.mean() > 0.5:  # '(1.5)' and '12 kg' are spoiled numbers, and no IDs
-            as_numbers(column)
-    return features
+        if decorated.mean() > 0.5 and not looks_like_id(column.name) and holds_words(column):
+            as_numbers(column)  # '(1.5)' and '12 kg' are spoiled numbers, and no IDs
+    origins, rows = coding.origins(grid.shape, unused), grid.index
+    kept = grid.with_columns(origins)
+    names, categories = kept.names, Categories({}, {})
+    if coding.replaced:
+        coding.fill(kept.numbers, origins)
+        names, categories = coding.name(grid.names or (), origins)
+    repeated = (
+        repeats([grid.name(j) for j in np.unique(origins).tolist()])
+        if not grid.holds_genes and grid.is_table
+        else []
+    )
+    if repeated:
+        raise InputError(
+            f"'{grid.path.name}' has more than one column named {listing(repeated)}. Rename all "
+            "but one, or leave them out with `drop`.",
+            column=repeated[0],
+        )
+    if coding.ids:
+        rows = pd.Index(next(iter(coding.ids.values())))
+    notes = tuple(coding.notes)
+    return as_features(Features(kept.numbers, names, rows, categories, notes, about=kept.about))

@@ -1,7 +1,8 @@
 """A table of delimited text, read a block of lines at a time."""
 
 import functools
-from collections.abc import Callable, Iterator
+import re
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, replace
 from typing import TypeVar
@@ -19,11 +20,13 @@ from steadfit.base.numerals import (
     parse_cells,
     plain_numbers,
 )
+from steadfit.base.words import counted
 from steadfit.io import limits
-from steadfit.io.cells import Cells, LineSplitter
-from steadfit.io.footer import cut_footer, ends_in_sums
+from steadfit.io.cells import PADDING, Cells, LineSplitter, records
+from steadfit.io.footer import cut_footer, ends_in_sums, without_comments
 from steadfit.io.grid import Grid
-from steadfit.io.layout import COLUMNS_SEEN, SEPARATORS, find_layout
+from steadfit.io.layout import SEPARATORS, find_layout
+from steadfit.io.rows import COLUMNS_SEEN
 from steadfit.io.source import Source
 from steadfit.io.text import TextStream, find_encoding, open_text
 
@@ -31,6 +34,7 @@ T = TypeVar("T")
 BLOCK_CHARACTERS = 1 << 19
 HEAD_LINES = 1000
 GEO_MARKER = "!series_matrix_table_begin"
+_GCT = re.compile(r'"?#1\.3\W*\n(?:\W*\d+\b){3}\W+(\d+)\W*$')
 
 
 @dataclass(frozen=True)
@@ -52,6 +56,7 @@ class TextTable:
         opener: Callable[[], AbstractContextManager[TextStream]],
         decisions: list[str],
         separator: str | None = None,
+        remarks: Sequence[str] = (),
     ) -> None:
         self.source, self._open, file = source, opener, source.path.name
         with opener() as stream:
@@ -62,12 +67,11 @@ class TextTable:
                 f"'{file}' is not a text file, nor in a format that steadfit reads. Save it as "
                 "CSV. If it is UTF-16 without a byte-order mark, give `encoding='utf-16-le'`."
             )
-        header_row = source.header_row
-        marker = next((i for i, line in enumerate(lines) if line.startswith(GEO_MARKER)), None)
-        self.geo_lines = None if marker is None else lines[:marker]
-        if marker is not None:
-            header_row, separator = marker + 2, "\t"
-        self.layout = layout = find_layout(lines, file, header_row, separator)
+        self.kind, header_row, subheaders = _stated_layout(lines, source.header_row)
+        separator = "\t" if self.kind == "GEO" else separator
+        layout = find_layout(lines, file, header_row, separator, subheaders)
+        self.layout = layout = replace(layout, remarks=[*remarks, *layout.remarks])
+        self._head = lines[: layout.body]
         limits.check_shape(source.path, 1, layout.width)
         self.names = layout.names or [f"x{j}" for j in range(layout.width)]
         self.remarks = list(layout.remarks)
@@ -77,10 +81,19 @@ class TextTable:
         )
         self._judge_columns("".join(f"{line}\n" for line in lines[layout.body :]), whole)
 
+    @property
+    def above(self) -> list[list[str]]:
+        """The cells of each line above the rows, in which a file of a known `kind` says more."""
+        lines = ([line] for line in self._head if line.strip(PADDING))
+        split = (
+            next(records(line, self.layout.separator, self.source.path.name)) for line in lines
+        )
+        return [[cell.strip(PADDING) for cell in record.cells] for record in split]
+
     def _judge_columns(self, text: str, whole: bool) -> None:
-        text = cut_footer(text, self.layout)[0]
+        text = without_comments(cut_footer(text, self.layout)[0], self.layout)[0]
         self.sample = sample = self._splitter.split(text, self.layout.body)
-        if whole and not sample.rows:
+        if whole and not sample.rows and self.kind != "GEO":
             raise InputError(f"'{self.source.path.name}' has a header, but no rows of data.")
         texts = sample.shaped(never_numbers(sample.flat)).sum(axis=0)
         filled = (~sample.missing()).sum(axis=0)
@@ -118,15 +131,18 @@ class TextTable:
             )
 
     def _blocks(self, stream: TextStream, size: int) -> Iterator[tuple[str, int]]:
-        first = self.layout.body
+        first, comments = self.layout.body, 0
         for _ in range(first):
             stream.readline()
         text = _finish(stream, stream.read(size))
         while len(following := _finish(stream, stream.read(size))) >= size // 2:
+            text, count = without_comments(text, self.layout)
             yield text, first
-            first += text.count("\n")
-            text = following
+            first, comments, text = first + text.count("\n"), comments + count, following
         text, remarks = cut_footer(text + following, self.layout)
+        text, count = without_comments(text, self.layout)
+        if comments := comments + count:
+            remarks.insert(0, f"Left out {counted(comments, 'comment line')} within the table.")
         self.remarks = self.layout.remarks + remarks
         yield text, first
 
@@ -208,7 +224,22 @@ class TextTable:
             if self.numeric[j]:  # so that a message blames '<0,01', and not '1,5'
                 parts = [pc.coalesce(plain_numbers(x, self.decimal or "."), x) for x in parts]
             others[j] = pa.chunked_array(parts, pa.string())[: len(numbers)]
-        return Grid(self.source.path, self.names, numbers, others, self.decisions(), self.remarks)
+        path, described = self.source.path, self.layout.described
+        return Grid(
+            path, self.names, numbers, others, self.decisions(), self.remarks, described=described
+        )
+
+
+def _stated_layout(
+    lines: list[str], header_row: int | None
+) -> tuple[str | None, int | None, int | None]:
+    """The kind of file, if it says itself where its header is and how many rows describe it."""
+    for place, line in enumerate(lines):
+        if line.startswith(GEO_MARKER):
+            return "GEO", place + 2, 0
+    if header_row is None and (found := _GCT.match("\n".join(line[:100] for line in lines[:2]))):
+        return "GCT", 3, int(found[1])
+    return None, header_row, None
 
 
 def open_delimited(source: Source) -> TextTable:

@@ -1,11 +1,12 @@
-"""What people put below a table: notes and totals."""
+"""What people put among and below a table's rows: comments, notes and totals."""
 
 import re
 
 import numpy as np
 
 from steadfit.io.cells import PADDING
-from steadfit.io.layout import COLUMNS_SEEN, MEASURED, NUMBER, QUOTED, TextLayout
+from steadfit.io.layout import TextLayout, is_comment
+from steadfit.io.rows import COLUMNS_SEEN, MEASURED, NUMBER, QUOTED
 
 _SUMMARY = re.compile(
     r"(?i)(?:(?:grand |column )?totals?|sum|mean|average|summe|gesamt"
@@ -38,6 +39,18 @@ def cut_footer(text: str, layout: TextLayout) -> tuple[str, list[str]]:
                 break
         end = start
     return text[:end], remarks[::-1]
+
+
+def without_comments(text: str, layout: TextLayout) -> tuple[str, int]:
+    """The text with its comment lines made blank, and how many those were."""
+    if not text.startswith("#") and "\n#" not in text:
+        return text, 0
+    lines, quotes, count = text.split("\n"), 0, 0
+    for place, line in enumerate(lines):
+        if quotes % 2 == 0 and is_comment(line, layout.separator, layout.width):
+            lines[place], count = "", count + 1
+        quotes += lines[place].count('"')
+    return "\n".join(lines), count
 
 
 def ends_in_sums(numbers: np.ndarray) -> bool:

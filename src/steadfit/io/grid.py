@@ -10,8 +10,8 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from steadfit.base.errors import InputError
-from steadfit.base.matrix import Matrix, dense, in_memory, read, spans, take_columns
+from steadfit.base.coding import ID_COLUMNS
+from steadfit.base.matrix import Matrix, dense, in_memory, is_sparse, read, spans, take_columns
 from steadfit.base.names import looks_like_id
 from steadfit.base.words import counted, listing
 from steadfit.io import limits
@@ -20,7 +20,6 @@ from steadfit.io.views import MatrixView, PackedNames
 
 WIDE = 1000
 """From this many columns on, nothing is done a column at a time."""
-ID_COLUMNS = 50
 _UNNAMED = ("", "Unnamed: 0", "...1")
 
 
@@ -31,6 +30,10 @@ class Grid:
     `annotations` is what the file says about each row apart from the matrix, such as a phenotype.
     `decisions` go in the line that says what was read, and `remarks` follow it. Methods that
     return a grid may reuse this one's memory, so this one must not be used again.
+
+    `about` has a row for each column, such as a gene's symbol. `genes` says that the columns are
+    genes or the like, and `plink` that the samples follow PLINK's conventions. `described` holds
+    each further header row under its first cell, by column name.
     """
 
     path: Path
@@ -41,6 +44,20 @@ class Grid:
     remarks: Sequence[str] = ()
     rows: pd.Index | None = None
     annotations: pd.DataFrame | None = None
+    about: pa.Table | None = None
+    genes: bool = False
+    plink: bool = False
+    described: dict[str, dict[str, str]] = field(default_factory=dict)
+
+    @property
+    def is_table(self) -> bool:
+        """Whether the numbers are a dense array in memory, unlike a sparse or stored matrix."""
+        return in_memory(self.numbers) and not is_sparse(self.numbers)
+
+    @property
+    def holds_genes(self) -> bool:
+        rows, width = self.shape
+        return self.genes or width >= WIDE or width > max(rows, 50)
 
     @property
     def shape(self) -> tuple[int, int]:
@@ -84,7 +101,7 @@ class Grid:
         rows, width = self.shape
         limits.check_shape(self.path, rows, width)
         grid = self
-        if not in_memory(self.numbers):
+        if not self.is_table:
             grid = replace(self, numbers=np.array(dense(read(self.numbers)), dtype=float))
         if width < WIDE or len(self.others) > 100:
             table = pd.DataFrame({j: grid.values(j) for j in range(width)}, index=range(rows))
@@ -105,7 +122,8 @@ class Grid:
         places = np.flatnonzero(np.isin(columns, list(self.others)))
         others = {int(place): self.others[int(columns[place])] for place in places}
         names = PackedNames.taken(self.names, columns)
-        return replace(self, names=names, numbers=_take(self.numbers, columns), others=others)
+        numbers, about = _take(self.numbers, columns), self.about and self.about.take(columns)
+        return replace(self, names=names, numbers=numbers, others=others, about=about)
 
     def without_columns(self, columns: Sequence[int]) -> "Grid":
         return self.with_columns(np.delete(np.arange(self.shape[1]), list(columns)))
@@ -119,10 +137,14 @@ class Grid:
         index = self.index[rows] if self.rows is not None else pd.Index(rows + 1)
         return replace(self, numbers=numbers, others=others, rows=index, annotations=annotations)
 
-    def with_row_names(self, j: int) -> "Grid":
-        name = None if self.name(j) in _UNNAMED else self.name(j)
-        rows = pd.Index(self.values(j), name=name)
-        return replace(self.without_columns([j]), rows=rows)
+    def with_row_names(self, *columns: int) -> "Grid":
+        names = [None if self.name(j) in _UNNAMED else self.name(j) for j in columns]
+        rows = (
+            pd.MultiIndex.from_arrays([self.values(j) for j in columns], names=names)
+            if columns[1:]
+            else pd.Index(self.values(columns[0]), name=names[0])
+        )
+        return replace(self.without_columns(columns), rows=rows)
 
     def tidied(self) -> "Grid":
         """Without empty unnamed columns. An unnamed first column holds the row names."""
@@ -142,7 +164,7 @@ class Grid:
         """NaN in place of these numbers, except in columns of IDs."""
         if not codes:
             return self
-        if not in_memory(self.numbers):
+        if not self.is_table:
             return replace(self, numbers=MatrixView(self.numbers, missing=tuple(codes)))
         rows, width = self.shape
         data = np.ones(width, bool)
@@ -161,19 +183,20 @@ class Grid:
         return [j for j in range(min(self.shape[1], ID_COLUMNS)) if looks_like_id(self.name(j))]
 
     def with_distinct_names(self, genes: bool = False) -> "Grid":
-        """A table of genes keeps repeated names apart. In any other, they are a mistake."""
-        if not isinstance(self.names, list) or len(set(self.names)) == len(self.names):
-            return self
-        repeated = [name for name, count in Counter(self.names).items() if count > 1]
-        rows, width = self.shape
-        if not (genes or width >= WIDE or width > max(rows, 50)):
-            raise InputError(
-                f"'{self.path.name}' has more than one column named {listing(repeated)}. Rename "
-                "or remove all but one.",
-                column=repeated[0],
-            )
+        """A table of genes numbers a repeated name. In any other, using it is an error."""
+        grid = replace(self, genes=True) if genes else self
+        if not isinstance(grid.names, list) or not (repeated := repeats(grid.names)):
+            return grid
+        if not grid.holds_genes:
+            return grid.noting(remarks=[f"More than one column is named {listing(repeated)}."])
         remark = f"Repeated names are numbered, as in '{repeated[0]} (2)': {listing(repeated)}."
-        return replace(self, names=numbered(self.names)).noting(remarks=[remark])
+        return replace(grid, names=numbered(grid.names)).noting(remarks=[remark])
+
+
+def repeats(names: Sequence[str]) -> list[str]:
+    if len(set(names)) == len(names):
+        return []
+    return [name for name, count in Counter(names).items() if count > 1]
 
 
 def numbered(names: Sequence[str]) -> list[str]:
@@ -189,6 +212,8 @@ def numbered(names: Sequence[str]) -> list[str]:
 
 def without_codes(column: Any, codes: Sequence[float]) -> Any:
     """A column of text, null where it spells one of these numbers."""
+    if codes and pa.types.is_dictionary(column.type):
+        return without_codes(column.cast(pa.string()), codes).dictionary_encode()
     if not codes or not pa.types.is_string(column.type):
         return column
     plain = [f"{code:.15g}" for code in codes]
@@ -198,6 +223,8 @@ def without_codes(column: Any, codes: Sequence[float]) -> Any:
 
 def _take(numbers: Matrix, columns: np.ndarray) -> Matrix:
     """numbers[:, columns], over the same memory where it fits."""
+    if is_sparse(numbers):
+        return numbers[:, columns]
     if not in_memory(numbers):
         omitted = np.delete(np.arange(numbers.shape[1]), columns)
         return MatrixView(numbers, omitted=tuple(omitted.tolist()))

@@ -2,26 +2,21 @@
 
 import re
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import groupby, pairwise
 
 import pyarrow as pa
 
+from steadfit.base.columns import SHEET_ERROR
 from steadfit.base.errors import InputError
 from steadfit.base.missing import MISSING_TEXT
 from steadfit.base.words import listing
-from steadfit.io.cells import PADDING, Record, records, unguarded
+from steadfit.io.cells import PADDING, records, unguarded
+from steadfit.io.rows import MEASURED, NUMBER, QUOTED, Row, TableBody
+from steadfit.io.subheaders import LEFT_OUT, completed, gives_units, rows_about_columns
 
 SEPARATORS = {"\t": "tabs", ";": "semicolons", "|": "bars", ",": "commas", " ": "spaces"}
 ONE_COLUMN = "\x1f"
-COLUMNS_SEEN = 60
-"""The layout shows in the first columns, however many follow."""
-
-QUOTED = re.compile(r'"(?<![^\n\t;|, ]")(?:[^"]++|"")*+"')
-NUMBER = re.compile(r"[-+−$€£¥]*[.,]?\d[\d.,'\s]*(?:[eE][-+]?\d+)?\s?[%$€£¥]?")
-MEASURED = re.compile(r"[<>≤≥~=(]*\s*[-+−]?[.,]?\d(?!/)")
-_NO_RESULT = re.compile(r"(?i)[<>]|#\w|(?:n\.?d\.?|b?lo[dq]|blq|missing|unknown)$")
-_BRACKETED = re.compile(r"[(\[（].*[)\]）]")
 
 
 @dataclass(frozen=True)
@@ -35,23 +30,38 @@ class TextLayout:
     width: int
     fields: int
     remarks: list[str]
+    described: dict[str, dict[str, str]] = field(default_factory=dict)
+
+
+def is_comment(line: str, separator: str, width: int) -> bool:
+    """A line that starts with '#', unless it fills a row, as '#12,0.5' and '#N/A,0.5' do."""
+    if not line.startswith("#") or re.match(rf"#N/A|{SHEET_ERROR}", line):
+        return False
+    cells = line.split() if separator == " " else QUOTED.sub("x", line).split(separator)
+    if line.startswith(("# ", "##")):
+        return True
+    return width > 1 and (len(cells) < width or any(cells[width:]) or not any(cells[1:]))
 
 
 def find_layout(
-    lines: list[str], file: str, header_row: int | None, separator: str | None = None
+    lines: list[str],
+    file: str,
+    header_row: int | None,
+    separator: str | None = None,
+    subheaders: int | None = None,
 ) -> TextLayout:
-    """The layout of a file from its first lines."""
+    """The layout of a file from its first lines. `subheaders` is their number, if known."""
     skipped = max((header_row or 0) - 1, 0)
     if told := re.fullmatch(r'"?sep=(.)"?[,;\t]*', lines[0], re.IGNORECASE):
         separator = told[1] if told[1] in SEPARATORS else separator
         skipped = max(skipped, 1)
     separator = separator or _find_separator(lines[skipped:])
-    rows = [_Row(each) for each in records(lines[skipped:], separator, file, skipped)]
+    rows = [Row(each) for each in records(lines[skipped:], separator, file, skipped)]
     rows = [row for row in rows if row.extent]
     if not rows:
         where = f" from line {header_row} on. Check `header_row`" if header_row else ""
         raise InputError(f"'{file}' is empty{where}.")
-    body = _TableBody(rows)
+    body = TableBody(rows)
     if header_row is None:
         place, named = _find_header(rows, body)
     else:
@@ -60,26 +70,37 @@ def find_layout(
     if not named:
         width = max(header.extent, body.extent)
         return TextLayout(separator, None, header.start, header.start, width, body.fields, [])
-    cells = next(records(lines[header.start : header.end], separator, file)).cells
-    names = [cell.strip(PADDING) for cell in cells[: header.extent]]
+
+    def cells_of(row: Row) -> list[str]:
+        cells = next(records(lines[row.start : row.end], separator, file)).cells
+        return [cell.strip(PADDING) for cell in cells[: row.extent]]
+
+    names = cells_of(header)
     names[0] = names[0].removeprefix("# ")
     if "'" in lines[header.start]:
         names = unguarded(pa.array(names)).to_pylist()
-    extra = _rows_about_columns(below, body)
+    below = [row for row in below if not is_comment(lines[row.start], separator, body.extent)]
+    extra = rows_about_columns(header, below, body) if subheaders is None else below[:subheaders]
+    if subheaders is None and (len(set(names)) < len(names) or "" in names[1:]):
+        above = [row for row in rows[place - 1 : place] if row.end == header.start]
+        for row in [*extra[:1], *above]:
+            names = completed(names, cells_of(row), above=row in above)
     if _lacks_first_name(header, below[len(extra) :], lines, separator):
         names.insert(0, "")
+    described = {row.seen[0]: dict(zip(names, cells_of(row), strict=False)) for row in extra}
     remarks = [
-        f"Line {row.start + 1} ({listing([cell for cell in row.seen if cell], 2)}) describes the "
-        "columns, and was left out."
+        f"Line {row.start + 1} ({listing([cell[:40] for cell in row.seen if cell], 2)}) {LEFT_OUT}"
         for row in extra
     ]
     start, fields = [header, *extra][-1].end, max(body.fields, len(names))
-    return TextLayout(separator, names, header.start, start, len(names), fields, remarks)
+    return TextLayout(separator, names, header.start, start, len(names), fields, remarks, described)
 
 
 def _find_separator(lines: list[str]) -> str:
     """The one that splits the longest run of lines evenly. Spaces come last."""
     lines = [line for line in QUOTED.sub("x", "\n".join(lines)).split("\n") if line.strip()]
+    plain = [line for line in lines if not line.startswith("#")]
+    lines = plain if len(plain) > 1 else lines
     if (
         lines[1:]
         and "," not in lines[0]
@@ -101,56 +122,7 @@ def _find_separator(lines: list[str]) -> str:
     return best if scores[best] >= min(2, len(lines)) else ONE_COLUMN
 
 
-class _Row:
-    """A record's first cells, and its `extent`: the place after its last filled cell."""
-
-    def __init__(self, record: Record) -> None:
-        self.start, self.end = record.start, record.end
-        self.extent = self.fields = len(record.cells)
-        while self.extent and not record.cells[self.extent - 1].strip(PADDING):
-            self.extent -= 1
-        self.seen = [cell.strip(PADDING) for cell in record.cells[:COLUMNS_SEEN]]
-        self.filled = len(self.seen) - self.seen.count("")
-
-    def at(self, columns: list[int]) -> list[str]:
-        return [self.seen[j] if j < len(self.seen) else "" for j in columns]
-
-
-class _TableBody:
-    """What a row of data looks like, judged from the later half of the well-filled rows."""
-
-    def __init__(self, rows: list[_Row]) -> None:
-        fullest = max(row.filled for row in rows)
-        full = [row for row in rows if 2 * row.filled > fullest]
-        full = full if len(full) > 1 else rows
-        rows = full[len(full) // 2 :][:50]
-        self.fields = Counter(row.fields for row in reversed(rows)).most_common(1)[0][0]
-        self.extent = max(row.extent for row in rows if row.fields == self.fields)
-        everything = list(range(min(self.extent, COLUMNS_SEEN)))
-        self.columns = list(zip(*(row.at(everything) for row in rows), strict=True))
-        self.used = [j for j in everything if any(self.columns[j])]
-        self.numeric = [j for j in self.used if _mostly_numbers(self.columns[j])]
-        self.textual = [j for j in self.used if j not in self.numeric]
-
-    def is_named_by(self, row: _Row) -> bool:
-        """Whether the row fills most columns. The first may go unnamed, or be left out."""
-        columns = self.used[1:] or self.used
-        shifts = (0, 1) if 1 < row.fields == self.fields - 1 and 0 not in columns else (0,)
-        filled = max(sum(map(bool, row.at([j - shift for j in columns]))) for shift in shifts)
-        return 2 * filled > len(columns) and (row.filled > 1 or len(columns) <= 1)
-
-    def holds(self, row: _Row) -> bool:
-        """Whether the row could be data: it has a measurement, or nothing, where numbers go."""
-        cells = [cell for cell in row.at(self.numeric) if cell not in MISSING_TEXT]
-        return 2 * sum(bool(MEASURED.match(cell)) for cell in cells) >= len(cells)
-
-
-def _mostly_numbers(cells: tuple[str, ...]) -> bool:
-    present = [cell for cell in cells if cell not in MISSING_TEXT]
-    return bool(present) and 2 * sum(bool(NUMBER.fullmatch(x)) for x in present) >= len(present)
-
-
-def _find_header(rows: list[_Row], body: _TableBody) -> tuple[int, bool]:
+def _find_header(rows: list[Row], body: TableBody) -> tuple[int, bool]:
     """The place of the table's first row, and whether that row is a header."""
     naming = [place for place, row in enumerate(rows[:100]) if body.is_named_by(row)] or [0]
     naming = _past_comments(naming, rows, body)
@@ -163,7 +135,7 @@ def _find_header(rows: list[_Row], body: _TableBody) -> tuple[int, bool]:
         return (first - 1, True) if first and _names_few(rows[first - 1], body) else (first, False)
     data = next((place for place in naming if body.holds(rows[place])), len(rows))
     candidates = [first] + [
-        place for place in naming[1:] if place < data and not _gives_units(rows[place], body)
+        place for place in naming[1:] if place < data and not gives_units(rows[place], body)
     ]
 
     def merit(place: int) -> tuple:
@@ -177,7 +149,7 @@ def _find_header(rows: list[_Row], body: _TableBody) -> tuple[int, bool]:
     return max(candidates, key=merit), True
 
 
-def _past_comments(naming: list[int], rows: list[_Row], body: _TableBody) -> list[int]:
+def _past_comments(naming: list[int], rows: list[Row], body: TableBody) -> list[int]:
     """Without the leading lines that start with '#', but for the last if only data follows it."""
     count = next((i for i, p in enumerate(naming) if not rows[p].seen[0].startswith("#")), 0)
     if count == 0:
@@ -189,7 +161,7 @@ def _past_comments(naming: list[int], rows: list[_Row], body: _TableBody) -> lis
     return naming[count:]
 
 
-def _after_details(rows: list[_Row], body: _TableBody) -> int:
+def _after_details(rows: list[Row], body: TableBody) -> int:
     """The place below leading lines such as 'Site:,Leeds', which a colon or a blank line marks."""
     gaps = [p for p in range(1, min(len(rows) - 1, 20)) if rows[p].start > rows[p - 1].end]
     if len(gaps) > 3:  # blank lines all through the table mark nothing
@@ -202,7 +174,7 @@ def _after_details(rows: list[_Row], body: _TableBody) -> int:
     return next((p for p, row in enumerate(rows) if not row.seen[0].endswith(":")), 0)
 
 
-def _names_by_number(row: _Row, body: _TableBody) -> bool:
+def _names_by_number(row: Row, body: TableBody) -> bool:
     """Whether a row that has numbers is still a header: wavelengths, years, sample numbers."""
     cells = row.at(body.numeric)
     if row.fields == body.fields - 1 or not row.at(body.used)[0]:
@@ -235,33 +207,14 @@ def _is_axis(cells: list[str]) -> bool:
     return (min(steps) > 0 or max(steps) < 0) and (even or len(cells) >= 10)
 
 
-def _names_few(row: _Row, body: _TableBody) -> bool:
+def _names_few(row: Row, body: TableBody) -> bool:
     """Whether a row right above the data is a header with gaps, or R's header for one column."""
     if row.fields == 1:
         return body.fields == 2 and re.fullmatch(r"[\w.]+", row.seen[0]) is not None
     return row.filled > 1 and not body.holds(row)
 
 
-def _gives_units(row: _Row, body: _TableBody) -> bool:
-    """Units stand over the numbers only. One word repeated, as in 'ND, ND', may be data."""
-    units = [cell for cell in row.at(body.numeric) if cell not in MISSING_TEXT]
-    if not units or any(MEASURED.match(unit) or _NO_RESULT.match(unit) for unit in units):
-        return False
-
-    def unwritten(columns: list[int]) -> bool:
-        return all(cell in ("", "-") or _BRACKETED.fullmatch(cell) for cell in row.at(columns))
-
-    return unwritten(body.textual) and (len(set(units)) > 1 or unwritten(body.numeric))
-
-
-def _rows_about_columns(below: list[_Row], body: _TableBody) -> list[_Row]:
-    """A row of units below the header, or the two rows that Qualtrics puts there."""
-    if below[1:] and below[1].seen[0].startswith('{"ImportId"'):
-        return below[:2]
-    return below[:1] if below[1:] and _gives_units(below[0], body) else []
-
-
-def _lacks_first_name(header: _Row, rows: list[_Row], lines: list[str], separator: str) -> bool:
+def _lacks_first_name(header: Row, rows: list[Row], lines: list[str], separator: str) -> bool:
     """R writes no name above its row names, so each row has one field more than the header."""
     longer = [row for row in rows if row.fields == header.fields + 1]
     filled = sum(row.extent == header.extent + 1 for row in longer)

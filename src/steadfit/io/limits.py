@@ -2,9 +2,9 @@
 
 from pathlib import Path
 
+from steadfit.base.coding import MOST_CELLS
 from steadfit.base.errors import InputError
 
-MOST_CELLS = 500_000_000
 MOST_COLUMNS = 5_000_000
 MOST_TEXT_BYTES = 8_000_000_000
 MOST_LINE_CHARACTERS = 100_000_000

@@ -16,6 +16,10 @@ class ReadOptions(Options):
     sheet: str | None = option(None, "A workbook's sheet, by name or number from 1.", READING)
     header_row: int | None = option(None, "The header's line from 1, or 0.", READING, least=0)
     missing: Any = option(None, "Codes that mean missing, such as -99.", READING, list)
+    letter_case: Literal["keep", "ignore"] | None = option(
+        None, "Whether labels such as Aa and aa differ (keep) or are one (ignore).", READING
+    )
+    layer: str | None = option(None, "An .h5ad file's matrix: X, raw or a layer.", READING)
 
     def __post_init__(self) -> None:
         super().__post_init__()

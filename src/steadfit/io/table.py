@@ -7,6 +7,7 @@ import pandas as pd
 
 from steadfit.base.columns import row_label
 from steadfit.base.files import PathLike
+from steadfit.base.labels import with_case_settled
 from steadfit.base.options import documented
 from steadfit.io.formats import read_grid
 from steadfit.io.grid import Grid
@@ -23,6 +24,8 @@ def read_table(
     sheet: str | int | None = None,
     header_row: int | None = None,
     missing: Any = None,
+    letter_case: str | None = None,
+    layer: str | None = None,
 ) -> pd.DataFrame:
     """Read text, Excel, SPSS, Stata, Parquet or an array. Row names become the index.
 
@@ -33,6 +36,9 @@ def read_table(
     grid = read_grid(source).with_distinct_names()
     with reading(source.path):
         table = grid.frame()
+    if letter_case is not None:
+        for j in np.flatnonzero([kind.kind == "O" for kind in table.dtypes]).tolist():
+            table.isetitem(j, with_case_settled(table.iloc[:, j], source.letter_case))
     table.attrs["notes"] = (*grid.notes(), *_spoiled_columns(grid)[:3])
     return table
 

@@ -3,6 +3,7 @@
 import contextlib
 import importlib
 import io
+import re
 import unicodedata
 import zipfile
 from collections.abc import Iterator
@@ -24,30 +25,44 @@ ENCODINGS = {
     "utf-16": "UTF-16",
     "gb18030": "GB18030",
     "big5hkscs": "Big5-HKSCS",
+    "cp932": "CP932",
+    "cp949": "CP949",
+    "cp1250": "Windows-1250",
+    "cp1251": "Windows-1251",
     "cp1252": "Windows-1252",
 }
 SAMPLE_BYTES = 4_000_000
-_UNPACKERS = {b"\x1f\x8b": "gzip", b"BZh91AY": "bz2", b"\xfd7zXZ": "lzma"}
+_UNPACKERS = {rb"\x1f\x8b": "gzip", rb"BZh[1-9]1AY": "bz2", rb"\xfd7zXZ": "lzma"}
+_BETWEEN_CELLS = re.compile(rb'[,;\t"]')  # none of these is ever part of a longer character
 
 
-def read_text(path: PathLike, encoding: str | None = None) -> str:
+def read_text(path: PathLike, encoding: str | None = None, most: int | None = None) -> str:
     """A small text file, such as a model."""
     source = Source(path=local_path(path), encoding=encoding)
-    most = limits.MOST_SMALL_TEXT_CHARACTERS
+    most = most or limits.MOST_SMALL_TEXT_CHARACTERS
     with open_text(source.path, find_encoding(source)) as stream:
         text = stream.read(most + 1)
     limits.check_limit(source.path, len(text), most, "characters", "Is it the right file?")
     return text.removeprefix("\ufeff")
 
 
+def first_bytes(path: Path) -> bytes:
+    """The start of the unpacked contents."""
+    with open_bytes(path) as (stream, _), reading(path, "a packed file"):
+        return stream.read(1024)
+
+
 def find_encoding(source: Source) -> str:
     if source.encoding is not None:
         return source.encoding
-    with _open_bytes(source.path) as (stream, _), reading(source.path, "a packed file"):
+    with open_bytes(source.path) as (stream, _), reading(source.path, "a packed file"):
         sample = stream.read(SAMPLE_BYTES)
-    # chardet, unlike charset-normalizer, never takes valid UTF-8 for another encoding.
+    # Digits and repeated words drown the evidence. chardet, unlike charset-normalizer, never takes
+    # valid UTF-8 for another encoding.
+    lines = (line for line in sample.splitlines() if not line.isascii())
+    cells = (cell for line in lines for cell in _BETWEEN_CELLS.split(line) if not cell.isascii())
     found = chardet.detect(
-        sample,
+        b" ".join(dict.fromkeys(cells)),
         max_bytes=SAMPLE_BYTES,
         include_encodings=ENCODINGS,
         compat_names=False,
@@ -55,8 +70,8 @@ def find_encoding(source: Source) -> str:
     )["encoding"]
     if found is None:
         raise InputError(
-            f"'{source.path.name}' is not a text file in UTF-8, UTF-16, GBK, Big5 or Windows-1252. "
-            "Save it as CSV, or name its encoding with `encoding`."
+            f"'{source.path.name}' is not a text file in a usual encoding, nor in a format that "
+            "steadfit reads. Save it as CSV in UTF-8, or name its encoding with `encoding`."
         )
     return ENCODINGS[found]
 
@@ -91,12 +106,12 @@ class TextStream:
 
 @contextlib.contextmanager
 def open_text(path: Path, encoding: str) -> Iterator[TextStream]:
-    with _open_bytes(path) as (stream, file), io.TextIOWrapper(stream, encoding) as text:
+    with open_bytes(path) as (stream, file), io.TextIOWrapper(stream, encoding) as text:
         yield TextStream(path, text, None if stream is file else file)
 
 
 @contextlib.contextmanager
-def _open_bytes(path: Path) -> Iterator[tuple[IO[bytes], IO[bytes]]]:
+def open_bytes(path: Path) -> Iterator[tuple[IO[bytes], IO[bytes]]]:
     """The unpacked contents, and the file itself."""
     with contextlib.ExitStack() as stack:
         with reading(path, "a packed file"):
@@ -104,7 +119,7 @@ def _open_bytes(path: Path) -> Iterator[tuple[IO[bytes], IO[bytes]]]:
             stream: IO[bytes] = file
             start = file.peek(8)
             for magic, module in _UNPACKERS.items():
-                if start.startswith(magic):
+                if re.match(magic, start):
                     stream = stack.enter_context(importlib.import_module(module).open(file))
             if start.startswith(b"PK\x03\x04"):
                 archive = stack.enter_context(zipfile.ZipFile(file))

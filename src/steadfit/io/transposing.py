@@ -1,16 +1,21 @@
 """Tables with genes in rows, turned so that each row is a sample."""
 
 import re
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 
+from steadfit.base.columns import is_missing, parse_numbers
 from steadfit.base.errors import InputError
+from steadfit.base.genes import about_genes, is_symbol
 from steadfit.base.names import fold
 from steadfit.base.words import listing
 from steadfit.io.grid import Grid
+from steadfit.io.subheaders import LEFT_OUT
 
 ROW_NAMES = -1
 """Stands for the row names, in place of a column's position."""
@@ -65,10 +70,25 @@ def transposed(grid: Grid, samples: list[int], name_column: int | None = None) -
     left_out = [grid.name(j) for j in annotations if j != name_column]
     remarks = [f"Left out as annotations: {listing(left_out)}."] if left_out else []
     others = _rows_with_text(grid, samples)
+    symbols = {grid.name(j): grid.values(j) for j in annotations if is_symbol(grid.name(j))}
+    about = about_genes(names, pd.DataFrame(symbols))
     numbers = replace(grid, others={}).with_columns(np.array(samples)).numbers.T
     named_by = "" if name_column == ROW_NAMES else f", named by '{grid.name(name_column)}'"
-    grid = replace(grid, names=names, numbers=numbers, others=others, rows=ids)
-    return grid.noting(f"features in rows{named_by}", remarks=remarks)
+    earlier = [remark for remark in grid.remarks if not remark.endswith(LEFT_OUT)]
+    grid = replace(grid, names=names, numbers=numbers, others=others, rows=ids, about=about)
+    grid = replace(grid, remarks=earlier).noting(f"features in rows{named_by}", remarks=remarks)
+    return _with_annotations_apart(grid)
+
+
+def _with_annotations_apart(grid: Grid) -> Grid:
+    """A further header row, or a row of words among the genes, is about the samples."""
+    worded = [j for j in grid.others if np.isnan(grid.numbers[:, j]).all()]
+    facts = grid.described | {grid.name(j): grid.column(j).dropna().to_dict() for j in worded}
+    if not facts:
+        return grid
+    table = annotation_table(facts, list(grid.index))
+    grid = replace(grid.without_columns(worded), annotations=table, described={})
+    return grid.noting(remarks=[f"Not features, but about the samples: {listing(list(facts))}."])
 
 
 def _best_names(grid: Grid, annotations: list[int]) -> int:
@@ -105,3 +125,12 @@ def _rows_with_text(grid: Grid, samples: list[int]) -> dict[int, pa.ChunkedArray
         int(row): pa.chunked_array([cells], pa.string())
         for row, cells in zip(rows, zip(*columns, strict=True), strict=True)
     }
+
+
+def annotation_table(facts: Mapping[str, Mapping[Any, str]], samples: Sequence) -> pd.DataFrame:
+    """From each fact's text by sample. One that is numbers throughout becomes numbers."""
+    table = pd.DataFrame(facts, dtype=object).reindex(samples)
+    for name, column in table.items():
+        numbers, is_text = parse_numbers(column)
+        table[name] = column.mask(is_missing(column)) if is_text.any() else numbers
+    return table

@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from steadfit.base.matrix import Matrix, is_sparse, portable, read
+from steadfit.base.matrix import Matrix, dense, is_sparse, portable, read
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,8 +40,8 @@ class MatrixView:
         if picked is not None:
             part = part[:, picked] if is_sparse(part) else part.take(picked, axis=1)
         if self.missing:
-            part = part.astype(self.dtype)
-            values = part.data if is_sparse(part) else part
+            part = (dense(part) if 0 in self.missing else part).astype(self.dtype)
+            values: Any = part.data if is_sparse(part) else part
             values[np.isin(values, np.array(self.missing, self.dtype))] = np.nan
         return part
 

@@ -3,67 +3,88 @@
 import csv
 import datetime
 import io
-import re
 import zipfile
+from collections.abc import Iterable
 from contextlib import nullcontext
-from pathlib import Path
-from typing import IO, Any
+from dataclasses import replace
+from typing import Any, Literal
 
+import pyarrow as pa
 from python_calamine import CalamineWorkbook, CellError, SheetTypeEnum, SheetVisibleEnum
 
 from steadfit.base.errors import InputError
 from steadfit.base.names import fold
-from steadfit.base.words import listing, suggestion
-from steadfit.io import limits
+from steadfit.base.numerals import find_decimal
+from steadfit.base.words import counted, listing, suggestion
 from steadfit.io.delimited import TextTable
+from steadfit.io.rows import NUMBER
 from steadfit.io.source import Source, reading
 from steadfit.io.text import TextStream
+from steadfit.io.workbook_xml import Cell, Parts
 
-_FILLED_CELL = re.compile(rb'c r="([A-Z]{1,3})(\d{1,7})"[^<>/]*>')
-_ADVICE = "Clear any stray cells far from the table, or save the sheet as CSV."
+UNCALCULATED = "#FORMULA!"
 Rows = list[list[Any]]
 
 
 def open_workbook(source: Source) -> TextTable:
     path = source.path
     with reading(path, "a workbook"), path.open("rb") as file:
-        if zipfile.is_zipfile(file):
-            _check_size(path, file)
+        parts = Parts(path, file) if zipfile.is_zipfile(file) else None
         file.seek(0)
         book = CalamineWorkbook.from_filelike(file)
         name, rows = _choose_sheet(book, source)
+        remarks = _mark_uncalculated(rows, parts.uncalculated(name) if parts else [])
+        if parts is None or "merges" in parts.holds:
+            _fill_merged(
+                rows,
+                parts.ods_merges(name)
+                if parts and parts.is_ods
+                else book.get_sheet_by_name(name).merged_cell_ranges,
+            )
+    source = replace(source, decimal=source.decimal or _typed_decimal(rows, path.name))
     text = _as_text(rows, source.decimal or ".")
 
     def opener() -> nullcontext[TextStream]:
         return nullcontext(TextStream(path, io.TextIOWrapper(io.BytesIO(text), "utf-8")))
 
     among = f" of {len(book.sheet_names)}" if len(book.sheet_names) > 1 else ""
-    return TextTable(source, opener, [f"sheet '{name}'{among}"], "\t")
+    return TextTable(source, opener, [f"sheet '{name}'{among}"], "\t", remarks)
 
 
-def _check_size(path: Path, file: IO[bytes]) -> None:
-    """The parser holds a sheet as a rectangle, so one far cell can ask for terabytes."""
-    with zipfile.ZipFile(file) as archive:
-        unpacked = sum(member.file_size for member in archive.infolist())
-        limits.check_expansion(path, path.stat().st_size, unpacked)
-        limits.check_limit(path, unpacked, limits.MOST_WORKBOOK_BYTES, "unpacked bytes", _ADVICE)
-        for member in archive.infolist():
-            height = width = 0
-            with archive.open(member) as part:  # raises if the stated size is false
-                tail = b""
-                while block := part.read(1 << 22):
-                    if found := _FILLED_CELL.findall(tail + block):
-                        letters, numbers = map(set, zip(*found, strict=True))
-                        height = max(height, *map(int, numbers))
-                        width = max(width, *map(_column_number, letters))
-                    tail = block[-200:]
-                    cells = height * width
-                    limits.check_limit(path, cells, limits.MOST_SHEET_CELLS, "sheet cells", _ADVICE)
+def _mark_uncalculated(rows: Rows, cells: list[Cell]) -> list[str]:
+    """As an error, so that only an analysis which uses them stops."""
+    if not cells:
+        return []
+    height, width = (max(each) + 1 for each in zip(*cells, strict=True))
+    rows += [[] for _ in range(height - len(rows))]
+    width = max(width, len(rows[0]))
+    for row in rows:
+        row += [""] * (width - len(row))
+    for down, across in cells:
+        rows[down][across] = UNCALCULATED
+    return [
+        f"{counted(len(cells), 'cell')} with a formula that was never calculated, from row "
+        f"{cells[0][0] + 1} on, read as {UNCALCULATED} To give them values, open the file in a "
+        "spreadsheet and save it."
+    ]
 
 
-def _column_number(letters: bytes) -> int:
-    """A is 1, and AA is 27."""
-    return sum((letter - ord("A") + 1) * 26**place for place, letter in enumerate(letters[::-1]))
+def _fill_merged(rows: Rows, ranges: Iterable[tuple[Cell, Cell]]) -> None:
+    """A merged cell's value holds all through it, unless it is a title or note across a row."""
+    for (top, left), (bottom, right) in ranges:
+        if top < len(rows) and left < len(rows[top]):
+            if right > left and sum(cell != "" for cell in rows[top]) <= 1:
+                continue
+            for row in rows[top : bottom + 1]:
+                row[left : right + 1] = [rows[top][left]] * len(row[left : right + 1])
+
+
+def _typed_decimal(rows: Rows, file: str) -> Literal[","] | None:
+    """The mark of the numbers that were typed as text, if a comma. A stored number has none."""
+    typed = [
+        x.strip() for row in rows for x in row if type(x) is str and NUMBER.fullmatch(x.strip())
+    ]
+    return "," if typed and find_decimal(pa.array(typed), "\t", file) == "," else None
 
 
 def _choose_sheet(book: CalamineWorkbook, source: Source) -> tuple[str, Rows]:
@@ -135,8 +156,9 @@ def _as_text(rows: Rows, decimal: str) -> bytes:
     """The sheet with a row to a line, so that a line's number is its row's."""
 
     def spelled(cell: Any) -> str:
-        if type(cell) is float:
-            return repr(cell).removesuffix(".0").replace(".", decimal)
+        if type(cell) is float:  # sixteen digits in a row would be taken for an ID
+            text = repr(cell).removesuffix(".0") if abs(cell) < 1e15 else f"{cell:.16e}"
+            return text.replace(".", decimal)
         if type(cell) is CellError:
             return cell.value
         if type(cell) is datetime.datetime:

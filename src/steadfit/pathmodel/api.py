@@ -14,11 +14,8 @@ from steadfit.base.names import find_column
 from steadfit.base.options import documented
 from steadfit.pathmodel import cautions, resampling
 from steadfit.pathmodel.analyses import groups, prediction, quality
-from steadfit.pathmodel.data import (
-    as_table,
-    item_values,
-    refuse_undeclared_codes,
-)
+from steadfit.pathmodel.codes import refuse_undeclared_codes
+from steadfit.pathmodel.data import as_table, item_values
 from steadfit.pathmodel.design import Design
 from steadfit.pathmodel.effects import Effects
 from steadfit.pathmodel.fitted import Fitted
@@ -75,7 +72,7 @@ def path_model(
     structure = read_model(model, table.columns)
     values = item_values(table, structure.items, options.codes)
     if options.check_codes:
-        refuse_undeclared_codes(values, structure.items)
+        refuse_undeclared_codes(values, structure.items, structure.blocks)
 
     fit, kept, pruned = fit_and_prune(structure, values, options)
     grouping = None

@@ -8,25 +8,21 @@ import pandas as pd
 
 from steadfit.base.columns import as_numbers, holds_words, is_missing, parse_numbers, row_label
 from steadfit.base.errors import InputError, column_error
-from steadfit.base.features import as_features, plainly_numeric
+from steadfit.base.features import as_features, plainly_numeric, table_numbers
+from steadfit.base.frames import as_native
+from steadfit.base.magnitudes import refuse_unsquarable
 from steadfit.base.matrix import dense, read
 from steadfit.base.missing import Codes
 from steadfit.base.names import find_columns
-from steadfit.base.words import counted, listing
+from steadfit.base.words import listing
 
 FEWEST_ROWS = 5
 KEPT_ROWS = {"mean": "rows with values", "listwise": "complete rows"}
-_POSITIVE_CODES = (77, 88, 97, 98, 99, 99.9, 777, 888, 997, 998, 999, 999.9, 9999, 99999, 999999)
-USUAL_CODES = (*_POSITIVE_CODES, *(-code for code in _POSITIVE_CODES), -9)
-"""Refused where over twice as large as any other value, or negative where no other is."""
-RATING_CODES = (-1, 9)
-_CODES = np.array([*USUAL_CODES, *RATING_CODES])
-_RATINGS = np.arange(1, 8)
 
 
 def as_table(data: Any) -> pd.DataFrame:
     """A DataFrame as it is. The columns of an array are named x0, x1, …"""
-    if isinstance(data, pd.DataFrame):
+    if isinstance(data := as_native(data), pd.DataFrame):
         return data
     if isinstance(data, dict):
         return pd.DataFrame(data)
@@ -59,7 +55,7 @@ def _numbers(column: pd.Series) -> np.ndarray:
 def item_values(table: pd.DataFrame, items: Sequence[str], codes: Codes) -> np.ndarray:
     chosen = table.iloc[:, find_columns(items, table.columns)]
     if plainly_numeric(chosen):
-        values = np.array(chosen.to_numpy(dtype=float), order="C")
+        values = np.array(table_numbers(chosen), order="C")
     else:
         values = np.column_stack(
             [_numbers(without_codes(each, codes)) for _, each in chosen.items()]
@@ -73,47 +69,8 @@ def item_values(table: pd.DataFrame, items: Sequence[str], codes: Codes) -> np.n
             f", {row_label(table.index, row)} is infinite. Correct the "
             "cell, or leave it empty if the value is missing.",
         )
+    refuse_unsquarable(values, items.__getitem__)
     return values
-
-
-def refuse_undeclared_codes(
-    values: np.ndarray, items: Sequence[str], study: np.ndarray | None = None
-) -> None:
-    """Stop at a usual missing code that lies far outside the rest of its column.
-
-    `study` holds each item's least and greatest value in a fit. Values between them are real.
-    """
-    if not len(values):
-        return
-    both = values if study is None else np.vstack([values, study])
-    lowest, highest = np.fmin.reduce(both), np.fmax.reduce(both)
-    for j in np.flatnonzero(np.isin(lowest, _CODES) | np.isin(highest, _CODES)).tolist():
-        seen = np.unique(both[:, j][~np.isnan(both[:, j])])
-        new = True if study is None else (seen < study[0, j]) | (seen > study[1, j])
-        coded = new & np.isin(seen, _CODES)
-        plain = coded & np.isin(seen, USUAL_CODES)
-        if plain.all():
-            continue
-        rest = seen[~plain]
-        far = plain & ((np.abs(seen) > 2 * np.abs(rest).max()) | ((seen < 0) & (rest[0] >= 0)))
-        rated = (~coded).sum() > 1 and np.isin(seen[~coded], _RATINGS).all()
-        if not far.any() and rated and _is_survey(both[:, highest <= 10], len(items)):
-            far = coded
-        if far.any():
-            rest, code = seen[~far], f"{seen[far][0]:g}"
-            rows = counted((values[:, j] == seen[far][0]).sum(), "row")
-            raise column_error(
-                items[j],
-                f" has {code} in {rows}, but otherwise runs from {rest[0]:g} to "
-                f"{rest[-1]:g}. If it means missing, add `missing_codes=[{code}]`. If it is a real "
-                "value, fit with `check_codes=False`.",
-            )
-
-
-def _is_survey(small: np.ndarray, items: int) -> bool:
-    """Whether most items are ratings, on scales that do not reach 8. Then 9 and −1 are codes."""
-    rated = (np.isin(small, [*_RATINGS, *RATING_CODES]) | np.isnan(small)).all(axis=0)
-    return 2 * rated.sum() >= items and not (small == 8).any()
 
 
 def usable_rows(values: np.ndarray, missing: str) -> np.ndarray:

@@ -69,14 +69,35 @@ class Fitted:
         return f" Fitted at τ = {self.central_tau:g}." if self.taus else ""
 
     def tables(
-        self, frames: Mapping[str, pd.DataFrame], captions: Mapping[str, str]
+        self,
+        frames: Mapping[str, pd.DataFrame],
+        captions: Mapping[str, str],
+        floors: Mapping[str, dict[str, float]] | None = None,
     ) -> list[Table]:
-        """Those that have rows."""
+        """Those that have rows. Without `floors` by table, a p-value is the bootstrap's."""
+        if floors is None:
+            floors = {name: {"p_value": self.least_p_value} for name in frames}
         return [
-            Table(name, captions[name], frame, confidence=self.options.confidence)
+            Table(
+                name,
+                captions[name],
+                frame,
+                None,
+                self.options.confidence,
+                floors=floors.get(name, {}),
+            )
             for name, frame in frames.items()
             if len(frame)
         ]
+
+    @property
+    def least_p_value(self) -> float:
+        """What resampling gives a path that no resample contradicts."""
+        if self.inference is None:
+            return 0.0
+        permuted = self.inference.permutations
+        kept = self.options.bootstrap - int(self.inference.failed.max())
+        return max(2 / (kept + 1), 1 / (permuted + 1) if permuted else 0)
 
     def by_level(self, labels: Labels, columns: Columns) -> pd.DataFrame:
         """One row for each level and entry. For least squares, tau is NaN."""

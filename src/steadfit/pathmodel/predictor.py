@@ -8,7 +8,8 @@ import pandas as pd
 
 from steadfit.base.missing import missing_codes
 from steadfit.base.predictor import Predictor
-from steadfit.pathmodel.data import as_table, item_values, refuse_undeclared_codes, usable_rows
+from steadfit.pathmodel.codes import refuse_new_codes
+from steadfit.pathmodel.data import as_table, item_values, usable_rows
 from steadfit.pathmodel.engine.sample import ItemScale
 
 PERCENTILES = np.linspace(0, 100, 101)
@@ -54,8 +55,23 @@ class PathPredictor(Predictor):
     def _values(self, table: pd.DataFrame) -> np.ndarray:
         values = item_values(table, self.indicators, missing_codes(self.missing_codes))
         if self.usual_range is not None:
-            refuse_undeclared_codes(values, self.indicators, self.usual_range)
+            weighed = self.weights != 0
+            blocks = [
+                np.flatnonzero(weighed[:, k]).tolist() for k in np.argsort(weighed.sum(axis=0))
+            ]
+            refuse_new_codes(values, self.indicators, _first_order(blocks), self.usual_range)
         return values
+
+
+def _first_order(blocks: list[list[int]]) -> list[list[int]]:
+    """Of blocks from the shortest up, those that repeat no earlier one's items."""
+    taken: set[int] = set()
+    first = []
+    for block in blocks:
+        if block and taken.isdisjoint(block):
+            first.append(block)
+            taken.update(block)
+    return first
 
 
 def percentile(scores: np.ndarray, quantiles: np.ndarray) -> np.ndarray:

@@ -9,13 +9,15 @@ import pandas as pd
 from steadfit.base.columns import as_numbers, as_series, row_label
 from steadfit.base.errors import InputError, column_error
 from steadfit.base.features import Features, as_features, check_rows, table_numbers
-from steadfit.base.matrix import dense, in_memory, is_sparse, read, spans
+from steadfit.base.frames import as_native
+from steadfit.base.magnitudes import LEAST, refuse_unsquarable
+from steadfit.base.matrix import dense, in_memory, is_dask_array, is_sparse, read, spans
 from steadfit.base.predictor import BLOCK_CELLS
 from steadfit.base.words import counted
 
 INTERCEPT = "(intercept)"
-LARGEST = 1e150
-"""Anything larger overflows when it is squared and summed."""
+CELLS_FOR_SIZE = 1 << 14
+"""The first cells of X show whether a column may be too small to square."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,7 +38,8 @@ class Data:
     @staticmethod
     def of(X: Any, y: Any, sample_weight: Any, intercept: bool, counts: bool) -> "Data":
         features = as_features(X)
-        response = _responses(y, features)
+        _refuse_tiny_columns(features)
+        response = _responses(as_native(y), features)
         weights = _row_weights(features, sample_weight)
         return Data(features, *response, weights, intercept, counts and weights is not None)
 
@@ -81,6 +84,13 @@ def missing_cell(name: str, rows: pd.Index | None, row: int, value: float) -> In
 
 def bad_cell(features: Features) -> InputError:
     """The first cell of X that is not a number, or else its largest column."""
+    largest = _largest_values(features)
+    name = features.labels([int(largest.argmax())])[0]
+    return column_error(name, " is too large to square. Change its units.")
+
+
+def _largest_values(features: Features) -> np.ndarray:
+    """Each column's greatest magnitude. A cell that is no number is refused."""
     n, p = features.shape
     largest = np.zeros(p)
     for rows in spans(n, max(1, BLOCK_CELLS // p)):
@@ -88,10 +98,19 @@ def bad_cell(features: Features) -> InputError:
         if len(bad := np.argwhere(~np.isfinite(block))):
             row, column = bad[0]
             name = features.labels([column])[0]
-            return missing_cell(name, features.rows, rows.start + row, block[row, column])
+            raise missing_cell(name, features.rows, rows.start + row, block[row, column])
         largest = np.maximum(largest, np.abs(block).max(axis=0))
-    name = features.labels([int(largest.argmax())])[0]
-    return column_error(name, " is too large to square. Change its units.")
+    return largest
+
+
+def _refuse_tiny_columns(features: Features) -> None:
+    X, p = features.values, features.shape[1]
+    if X.dtype.kind != "f" or X.dtype.itemsize < 8:
+        return
+    rows = max(2, CELLS_FOR_SIZE // p)
+    sizes = np.abs(X.data if is_sparse(X) else dense(read(X, slice(rows))))
+    if ((sizes > 0) & (sizes < LEAST)).any():
+        refuse_unsquarable(_largest_values(features)[None], lambda j: features.labels([j])[0])
 
 
 def _responses(y: Any, features: Features) -> tuple[np.ndarray, tuple[str, ...], bool]:
@@ -99,9 +118,8 @@ def _responses(y: Any, features: Features) -> tuple[np.ndarray, tuple[str, ...],
     if y is None:
         raise InputError("The response y is missing.")
     if not isinstance(y, pd.Series | pd.DataFrame):
-        y = np.ma.filled(y.astype(float), np.nan) if np.ma.isMaskedArray(y) else y
         try:
-            y = dense(y)
+            y = dense(as_native(y.compute()) if is_dask_array(y) else y)
         except ValueError:
             raise InputError("The rows of y differ in length.") from None
     if y.ndim not in (1, 2) or 0 in y.shape[1:]:
@@ -111,17 +129,16 @@ def _responses(y: Any, features: Features) -> tuple[np.ndarray, tuple[str, ...],
     if isinstance(y, np.ndarray):
         names = ("y",) if y.ndim == 1 else tuple(f"y{j}" for j in range(y.shape[1]))
         Y = y.reshape(len(y), -1)
-        Y = Y if Y.dtype.kind in "biuf" else table_numbers(pd.DataFrame(Y, columns=names))
+        Y = Y if Y.dtype.kind in "bf" else table_numbers(pd.DataFrame(Y, columns=names))
     elif isinstance(y, pd.Series):
         y = as_series(y, "y")
         names, Y = (str(y.name),), as_numbers(y)[:, None]
     else:
         names, Y = tuple(map(str, y.columns)), table_numbers(y)
     Y = np.array(Y, dtype=float, order="C")
-    if not np.abs(Y).max() < LARGEST:
-        row, target = np.argwhere(~(np.abs(Y) < LARGEST))[0]
-        if np.isfinite(Y[row, target]):
-            raise column_error(names[target], " is too large to square. Change its units.")
+    refuse_unsquarable(Y, names.__getitem__)
+    if not np.isfinite(Y).all():
+        row, target = np.argwhere(~np.isfinite(Y))[0]
         raise missing_cell(names[target], getattr(y, "index", features.rows), row, Y[row, target])
     return Y, names, y.ndim == 1
 
@@ -139,6 +156,7 @@ def positive_by_row(name: str, values: Any, features: Features, *, zero: bool) -
             column.name,
             f", {row_label(column.index, row)}: the value is {vector[row]:g}, but {rule}.",
         )
+    refuse_unsquarable(vector[:, None], lambda _: column.name)
     return vector
 
 

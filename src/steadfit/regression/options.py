@@ -3,10 +3,13 @@
 from collections.abc import Sequence
 from typing import Any, Literal, NamedTuple
 
+from steadfit.base.checks import checked
+from steadfit.base.errors import InputError
 from steadfit.base.option_text import by_name, number, split
 from steadfit.base.options import Options, Seeded, option
 
 SHRINKAGE, PRIOR = "Shrinkage", "Bayes and minimax"
+FOLDS = 10
 Scaling = Literal["variance", "identity"]
 
 
@@ -36,6 +39,10 @@ class _Noise(Options):
         None, "The error variance; estimated if not given.", PRIOR, above=0
     )
 
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        checked("sigma2", self.sigma2, float | None, least=1e-150, most=1e150)
+
 
 class _Centred(Options):
     prior_mean: Any = option(
@@ -53,7 +60,7 @@ class _Scaled(_Centred, RegressionOptions):
 
 class PenaltyOptions(Seeded, _Scaled):
     unpenalised: Sequence[str] = option((), "Columns not to shrink.", SHRINKAGE)
-    folds: int = option(10, "Folds of k-fold cross-validation.", SHRINKAGE, least=2)
+    folds: int = option(FOLDS, "Folds of k-fold cross-validation.", SHRINKAGE, least=2)
 
 
 class _Grid(Options):
@@ -69,7 +76,10 @@ class _Loss(Options):
 
 class _Ellipsoid(Options):
     radius: float | None = option(
-        None, "The coefficients' greatest distance from the prior mean.", PRIOR, above=0
+        None,
+        "The coefficients' greatest distance from the prior mean.",
+        PRIOR,
+        above=0,
     )
     shape: Scaling | Any | None = option(
         None, "Its units: identity (the default) or variance. In Python also H itself.", PRIOR
@@ -81,13 +91,24 @@ class LeastSquaresOptions(_Intervals, _Counts, RegressionOptions):
 
 
 class RidgeOptions(_Intervals, _Noise, _Counts, _Grid, PenaltyOptions):
-    alpha: Literal["loo", "gcv", "reml", "kfold", "hkb", "lw"] | float | Any = option(
-        "loo", "A number, or a rule: loo, gcv, reml, kfold, hkb or lw.", SHRINKAGE, least=0
+    alpha: Literal["loo", "gcv", "reml", "kfold", "hkb", "lw"] | float | Any | None = option(
+        None,
+        "A number, or a rule: loo (the default), gcv, reml, kfold, hkb or lw.",
+        SHRINKAGE,
+        least=0,
     )
+    folds: int | None = option(
+        None, "Choose α by this many folds; kfold has 10.", SHRINKAGE, least=2
+    )  # type: ignore[assignment]
     df: float | None = option(
         None, "Shrink to this many effective coefficients instead.", SHRINKAGE, above=0
     )
     shared_alpha: bool = option(False, "One α for all targets, not one for each.", SHRINKAGE)
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.alpha is None:
+            self._fill(alpha="kfold" if self.folds and self.df is None else "loo")
 
 
 class BayesOptions(_Intervals, _Noise, _Centred, RegressionOptions):
@@ -106,6 +127,11 @@ class LassoOptions(_Grid, PenaltyOptions):
 
 class LpOptions(LassoOptions):
     p: float = option(1, "The power of the Lp penalty, convex from 1.", SHRINKAGE, least=1, most=20)
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if 1 < self.p < 1.001:
+            raise InputError(f"`p` is {self.p}, too near 1 to solve. Give 1, or 1.001 or more.")
 
 
 class MinimaxOptions(_Noise, _Loss, _Ellipsoid, _Centred, RegressionOptions):

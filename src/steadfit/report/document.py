@@ -114,17 +114,14 @@ def _table(table: Table, *, main: bool) -> ShownTable:
 def _interval(lower: Column, upper: Column, confidence: float) -> ShownColumn:
     """Both ends in one column, as papers have them."""
     decimals = display.decimals_for(pd.concat([lower.cells, upper.cells]))
-    ends = [
-        map(display.typeset, display.format_column(end.cells, end.role, decimals))
-        for end in (lower, upper)
-    ]
+    ends = [map(display.typeset, display.format_column(end, decimals)) for end in (lower, upper)]
     cells = [f"[{low}, {high}]" if low or high else "" for low, high in zip(*ends, strict=True)]
     kind = lower.heading.lower().removesuffix("lower").strip() or "interval"
     return ShownColumn(f"{100 * confidence:g}% {kind}", cells, numeric=True)
 
 
 def _column(column: Column) -> ShownColumn:
-    texts = display.format_column(column.cells, column.role)
+    texts = display.format_column(column)
     numbers = [
         pd.api.types.is_float(each) or pd.api.types.is_integer(each) for each in column.cells
     ]

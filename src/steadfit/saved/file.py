@@ -13,12 +13,12 @@ from steadfit.base.result import Result
 from steadfit.base.section import Section
 from steadfit.base.version import VERSION
 from steadfit.saved.kinds import kind_of, read_predictor
+from steadfit.saved.migrations import FORMAT_VERSION, migrated
 from steadfit.saved.model import SavedModel
 from steadfit.saved.tables import SavedTable, loaded_tables, saved_tables
 from steadfit.saved.values import Malformed, decode, encode
 
 FORMAT = "steadfit-model"
-FORMAT_VERSION = 1
 MOST_BYTES = 1 << 30
 
 
@@ -86,7 +86,7 @@ def load(path: PathLike) -> SavedModel:
     """Read a saved model. Nothing in the file is ever run as code."""
     members = _read_members(Path(path))
     try:
-        document = decode(members, _Document, "")
+        document = decode(migrated(members), _Document, "")
         confidence = decode(document.settings.get("confidence", 0.95), float, "settings.confidence")
         report = Section(
             tables=loaded_tables(document.tables, "tables", confidence),
@@ -135,7 +135,7 @@ def _read_members(path: Path) -> dict[str, Any]:
     if version > FORMAT_VERSION:
         raise InputError(
             f"'{path}' has format version {version}, from a newer steadfit. This one ({VERSION}) "
-            f"reads version {FORMAT_VERSION}. Upgrade steadfit to use the model."
+            f"reads up to version {FORMAT_VERSION}. Upgrade steadfit to use the model."
         )
     return members
 

@@ -29,6 +29,8 @@ def _features(schema: Schema) -> int:
     inside = all(0 <= position < schema.width for position in schema.positions)
     if not inside or (schema.names is not None and len(schema.names) != count):
         raise Malformed("the names, positions and width of 'predictor.schema' disagree")
+    if any(level not in schema.categories.get(x, ()) for x, level in schema.indicators.values()):
+        raise Malformed("the indicators and categories of 'predictor.schema' disagree")
     return count
 
 

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from steadfit.base.errors import InputError
+from steadfit.base.frames import as_native, is_anndata
 from steadfit.base.names import fold, looks_like_id
 from steadfit.base.predictor import Predictor
 from steadfit.base.result import Result
@@ -51,14 +52,14 @@ class SavedModel(Result):
 
         `options` are then those of `sf.vitals` that say how to read them, such as `timezone`.
         """
-        if self.wants_as_recordings(data):
+        if self.wants_as_recordings(data := as_native(data)):
             return self.predictor.predict(self.summarise(data, **options).indicators)
         return self.predictor.predict(data, **options)
 
     def predictions(self, data: Any, **options: Any) -> Predictions:
         """The predictions as a result, with their rows' names, to print or to write."""
         notes: tuple[str, ...] = ()
-        if self.wants_as_recordings(data):
+        if self.wants_as_recordings(data := as_native(data)):
             summary = self.summarise(data, **options)
             data, notes = summary.indicators, (*summary.notes, *summary.findings()[1:])
         table = self.predictor.prediction_table(data).reset_index(drop=True)
@@ -93,6 +94,7 @@ class SavedModel(Result):
 def _row_names(data: Any, inputs: tuple[str, ...], count: int) -> pd.Series:
     """The rows' own names, or an ID column that the model does not use, or numbers from 1."""
     rows = data.index if isinstance(data, pd.DataFrame) else getattr(data, "rows", None)
+    rows = data.obs_names if is_anndata(data) else rows
     if rows is not None and not (isinstance(rows, pd.RangeIndex) and rows.name is None):
         return pd.Series(rows.to_flat_index(), name=str(rows.name or "row"))
     if isinstance(data, pd.DataFrame):

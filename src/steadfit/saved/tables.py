@@ -25,6 +25,7 @@ class SavedTable:
     caption: str
     matrix: bool
     columns: tuple[_Column, ...]
+    floors: dict[str, float]
 
 
 def saved_tables(tables: Iterable[Table]) -> dict[str, SavedTable]:
@@ -35,13 +36,20 @@ def saved_tables(tables: Iterable[Table]) -> dict[str, SavedTable]:
         if length > MOST_ROWS:
             caption += f" Only the first {MOST_ROWS:,} of {length:,} rows were saved."
         columns = _columns(table.frame.head(MOST_ROWS))
-        saved[table.name] = SavedTable(caption, table.named is not None, columns)
+        saved[table.name] = SavedTable(caption, table.named is not None, columns, table.floors)
     return saved
 
 
 def loaded_tables(tables: dict[str, SavedTable], where: str, confidence: float) -> list[Table]:
     return [
-        Table(name, each.caption, _frame(each.columns, f"{where}.{name}"), _named(each), confidence)
+        Table(
+            name,
+            each.caption,
+            _frame(each.columns, f"{where}.{name}"),
+            _named(each),
+            confidence,
+            floors=each.floors,
+        )
         for name, each in tables.items()
     ]
 

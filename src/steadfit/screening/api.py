@@ -61,9 +61,9 @@ def solve(problem: Problem, pool: Pool, fdr: float | None = None) -> Screening:
             "rows, and put on the same null scale as the others.",
         )
     return Screening(
-        selected=selected,
+        kept=selected,
         rounds=rounds,
-        scores=scores,
+        marginal=scores,
         problem=problem,
         significance=significance,
         fdr=fdr,

@@ -92,7 +92,7 @@ def orthonormal_basis(regressors: np.ndarray) -> np.ndarray:
     """Orthonormal rows that span a constant and the regressors, which may be collinear."""
     n = len(regressors)
     varying = regressors[:, np.ptp(regressors, axis=0) > 0]
-    centred = varying - varying.mean(axis=0)
+    centred = (varying - varying.mean(axis=0)) / np.ptp(varying, axis=0)  # so squares stay finite
     design = np.column_stack([np.full(n, n**-0.5), centred / np.linalg.norm(centred, axis=0)])
     directions, lengths, _ = np.linalg.svd(design, full_matrices=False)
     return np.ascontiguousarray(directions[:, lengths > 1e-10].T)

@@ -8,9 +8,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from steadfit.base.columns import as_labels, as_numbers, as_series, parse_numbers
+from steadfit.base.columns import as_numbers, as_series, parse_numbers
 from steadfit.base.errors import InputError
 from steadfit.base.features import Features, check_rows
+from steadfit.base.labels import Labels, as_labels, is_declared
 from steadfit.base.section import Chart, Section
 from steadfit.base.table import Table
 from steadfit.base.words import listing
@@ -60,6 +61,7 @@ class Classes(Outcome):
 
     labels: np.ndarray
     classes: list[Any]
+    respelt: tuple[str, ...] = ()
 
     @property
     def rows(self) -> np.ndarray:
@@ -80,9 +82,8 @@ class Classes(Outcome):
 
     @property
     def notes(self) -> list[str]:
-        if lone := self.lone:
-            return [f"Only one row has the class {listing(lone)}. Check it for a typing error."]
-        return []
+        check = f"Only one row has the class {listing(self.lone)}. Check it for a typing error."
+        return [*self.respelt, check] if self.lone else [*self.respelt]
 
     def regressors(self) -> np.ndarray:
         return np.eye(len(self.classes))[self.labels[self.rows]]
@@ -118,13 +119,13 @@ def make_outcome(features: Features, y: Any, options: SelectionOptions) -> Class
     return Classes(str(target.name), *_classes(target))
 
 
-def _classes(target: pd.Series) -> tuple[np.ndarray, list[Any]]:
-    labels, classes = as_labels(target)
+def _classes(target: pd.Series) -> Labels:
+    labels, classes, _ = labelled = as_labels(target)
     if len(classes) < 2:
         found = f"only one class, {listing(classes)}" if classes else "no values"
         raise InputError(f"The target '{target.name}' has {found}. Screening needs two or more.")
     sizes = np.bincount(labels + 1)[1:]
-    declared = isinstance(target.dtype, pd.CategoricalDtype)
+    declared = is_declared(target)
     if not declared and len(classes) > 2 and _looks_continuous(classes, sizes):
         raise InputError(
             f"The target '{target.name}' looks continuous: {len(classes):,} values in "
@@ -133,7 +134,7 @@ def _classes(target: pd.Series) -> tuple[np.ndarray, list[Any]]:
         )
     if not declared and sizes.max() == 1:
         raise InputError(f"The target '{target.name}' differs in every row, so it has no classes.")
-    return labels, classes
+    return labelled
 
 
 def _looks_continuous(classes: list[Any], sizes: np.ndarray) -> bool:

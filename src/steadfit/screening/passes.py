@@ -137,7 +137,7 @@ def _residual(scorer: Scorer, basis: np.ndarray, part: Any, positions: np.ndarra
     scores = np.empty(len(positions))
     for span, columns in panels(part):
         filled, missing = _mean_filled(columns)
-        strips = to_strips(filled)
+        strips = to_strips(_in_moderate_units(filled))
         project_out(strips, basis)
         if missing is None:
             scores[span] = scorer.strips(strips)[: columns.shape[1]]
@@ -145,6 +145,14 @@ def _residual(scorer: Scorer, basis: np.ndarray, part: Any, positions: np.ndarra
             residuals = np.where(missing, np.nan, to_columns(strips, columns.shape[1]))
             scores[span] = scorer.part(residuals)[0]
     return scores
+
+
+def _in_moderate_units(columns: np.ndarray) -> np.ndarray:
+    """Sorting keys keep only part of the exponent. The first rows show whether that matters."""
+    sizes = np.abs(columns[:4].astype(float))
+    if not ((sizes > 0) & ((sizes < 1e-30) | (sizes > 1e30))).any():
+        return columns
+    return np.ldexp(columns, -np.frexp(np.abs(columns).max(axis=0))[1])
 
 
 def _mean_filled(columns: np.ndarray) -> tuple[np.ndarray, np.ndarray | None]:

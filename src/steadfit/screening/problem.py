@@ -7,15 +7,11 @@ import numpy as np
 import pandas as pd
 
 from steadfit.base.blocks import Pool
-from steadfit.base.columns import (
-    as_labels,
-    as_numbers,
-    is_categorical,
-    parse_numbers,
-    row_label,
-)
+from steadfit.base.columns import as_numbers, parse_numbers, row_label
 from steadfit.base.errors import InputError
 from steadfit.base.features import Features, check_rows
+from steadfit.base.frames import as_native
+from steadfit.base.labels import as_labels, is_categorical
 from steadfit.base.words import counted, listing
 from steadfit.screening import iterations
 from steadfit.screening.normal_scores import NormalScores, orthonormal_basis
@@ -78,12 +74,13 @@ def _covariates(
     """Each row's batch (its combination of categories), the other covariates, and their names."""
     if covariates is None:
         return None, None, []
-    table = pd.DataFrame(covariates)
+    table = pd.DataFrame(covariates := as_native(covariates))
     check_rows(features, covariates, "covariates")
     used = outcome.rows
     categorical, continuous = {}, {}
     for name, column in table.items():
-        codes, levels = as_labels(column)
+        codes, levels, respelt = as_labels(column)
+        notes += respelt
         if len(absent := used[codes[used] < 0]):
             row = row_label(column.index, int(absent[0]))
             raise InputError(

@@ -28,44 +28,57 @@ FOUND_BY = {
 
 
 class Screening(Result):
-    """`selected` holds column positions, best first, and `scores` every marginal index."""
+    """`selected`, `scores`, `p_values` and `q_values` go by the columns of the X that was passed.
+
+    `kept` and `marginal` go by its features, in which an ID is left out and text is coded 0/1.
+    """
 
     title = "Feature screening"
 
-    selected: np.ndarray
+    kept: np.ndarray
     rounds: np.ndarray
-    scores: np.ndarray
+    marginal: np.ndarray
     problem: Problem
     significance: Significance
     fdr: float | None
 
     @property
+    def selected(self) -> np.ndarray:
+        """The kept columns' positions, best first. Text comes once for each level kept."""
+        return self.problem.features.places(self.kept)
+
+    @property
+    def scores(self) -> np.ndarray:
+        """Every column's marginal index. Text has its best level's, and an ID has 0."""
+        return self.problem.features.by_column(self.marginal, np.maximum, 0)
+
+    @property
     def p_values(self) -> np.ndarray:
         """Of every column's marginal score. Computed on first use."""
-        return self.significance.p_values
+        return self.problem.features.by_column(self.significance.p_values, np.minimum, 1)
 
     @property
     def q_values(self) -> np.ndarray:
-        return self.significance.q_values
+        return self.problem.features.by_column(self.significance.q_values, np.minimum, 1)
 
     @property
     def names(self) -> list[str]:
         """The kept columns' names, best first."""
-        return self.problem.features.labels(self.selected)
+        return self.problem.features.labels(self.kept)
 
     @cached_property
     def found_by(self) -> np.ndarray:
         """For each kept column, "marginal" if its own score would have kept it, or else how."""
-        own = np.isin(self.selected, best(self.scores, max(len(self.selected), 1)))
+        own = np.isin(self.kept, best(self.marginal, max(len(self.kept), 1)))
         otherwise = np.where(self.rounds == SPREAD, "spread", "conditioning")
         return np.where(own | (self.rounds == 0), "marginal", otherwise)
 
     def transform(self, X: Any) -> Matrix:
         """The kept columns of new data, best first."""
-        return self.problem.features.schema(self.selected).select(X)
+        return self.problem.features.schema(self.kept).select(X)
 
     def ranking(self) -> pd.DataFrame:
-        table = self._marginal_table(self.selected)
+        table = self._marginal_table(self.kept)
         return table.assign(round=np.maximum(self.rounds, 0), found_by=self.found_by)
 
     def sections(self) -> list[Section]:
@@ -74,7 +87,7 @@ class Screening(Result):
             "dashed line, if there is one, have a q-value of 0.05 or less."
         )
         chart = Chart("scores", "Every feature's score", caption, partial(_draw_scores, self))
-        kept = dict(zip(self.selected.tolist(), self.names, strict=True))
+        kept = dict(zip(self.kept.tolist(), self.names, strict=True))
         own = Section(self._tables(), self._findings(), self._methods(), [chart])
         return [own, self.problem.outcome.section(self.significance.columns, kept)]
 
@@ -86,7 +99,7 @@ class Screening(Result):
         )
         yield Table("ranking", caption, self.ranking())
         caption = f"Every feature on its own, or the top {MOST_LISTED:,} of more."
-        listed = best(self.scores, MOST_LISTED)
+        listed = best(self.marginal, MOST_LISTED)
         yield Table("marginal_scores", caption, self._marginal_table(listed))
 
     def _marginal_table(self, columns: np.ndarray) -> pd.DataFrame:
@@ -94,9 +107,10 @@ class Screening(Result):
             {
                 "rank": np.arange(1, len(columns) + 1),
                 "feature": self.problem.features.labels(columns),
-                "score": self.scores[columns],
-                "p_value": self.p_values[columns],
-                "q_value": self.q_values[columns],
+                **self.problem.features.described(columns),
+                "score": self.marginal[columns],
+                "p_value": self.significance.p_values[columns],
+                "q_value": self.significance.q_values[columns],
             }
         )
 
@@ -104,12 +118,12 @@ class Screening(Result):
         outcome, level = self.problem.outcome, self.fdr or 0.05
         what, relation = outcome.words
         yield (
-            f"Kept {len(self.selected):,} of {counted(len(self.scores), 'feature')}, screened "
+            f"Kept {len(self.kept):,} of {counted(len(self.marginal), 'feature')}, screened "
             f"against the {what} of '{outcome.name}' in {len(outcome.rows):,} rows."
         )
         rate = f"{relation} at a false discovery rate of {100 * level:g}%"
-        if discoveries := int((self.q_values <= level).sum()):
-            strongest = self.problem.features.labels(best(self.scores, min(3, discoveries)))
+        if discoveries := int((self.significance.q_values <= level).sum()):
+            strongest = self.problem.features.labels(best(self.marginal, min(3, discoveries)))
             yield (
                 f"Taken one at a time, {counted(discoveries, 'feature')} "
                 f"{'differs' if discoveries == 1 else 'differ'} {rate}. "
@@ -124,13 +138,13 @@ class Screening(Result):
             ("conditioning", "only because of the score given other features"),
             ("spread", "for a difference in spread rather than in level"),
         ]:
-            if names := self.problem.features.labels(self.selected[self.found_by == how]):
+            if names := self.problem.features.labels(self.kept[self.found_by == how]):
                 yield f"Kept {words}: {listing(names)}."
 
     def _methods(self) -> Iterator[str]:
         options, outcome, index = self.options, self.problem.outcome, INDICES[self.options.index]
         yield (
-            f"We screened {len(self.scores):,} features against {outcome.words[0]} in "
+            f"We screened {len(self.marginal):,} features against {outcome.words[0]} in "
             f"{len(outcome.rows):,} samples with the {index.title}."
         )
         if not index.form.largest and options.ties == "symmetric":
@@ -155,7 +169,7 @@ class Screening(Result):
             )
         rule = f"with q ≤ {self.fdr:g}" if self.fdr else "ranked highest"
         yield (
-            f"We kept the {counted(len(self.selected), 'feature')} {rule}. P-values of the "
+            f"We kept the {counted(len(self.kept), 'feature')} {rule}. P-values of the "
             "marginal scores are by permutation given each feature's ties, with an approximation "
             "in the far tail, and q-values are Benjamini and Hochberg's."
         )
@@ -163,13 +177,13 @@ class Screening(Result):
 
 def _draw_scores(result: Screening) -> Figure:
     figure, axes = style.figure()
-    scores, kept = result.scores, result.selected
+    scores, kept = result.marginal, result.kept
     shown = style.visible(np.arange(len(scores)), scores)
     axes.scatter(shown + 1, scores[shown], s=5, color=style.PALE, linewidths=0, label="not kept")
     for how, (label, colour, marker) in FOUND_BY.items():
         if len(own := kept[result.found_by == how]):
             axes.scatter(own + 1, scores[own], s=18, color=colour, marker=marker, label=label)
-    if (significant := result.q_values <= 0.05).any():
+    if (significant := result.significance.q_values <= 0.05).any():
         style.reference_line(axes, y=scores[significant].min())
     placed: list[np.ndarray] = []
     for column, name in zip(kept[:LABELLED], result.names, strict=False):

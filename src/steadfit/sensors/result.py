@@ -7,7 +7,7 @@ from itertools import islice
 import numpy as np
 import pandas as pd
 
-from steadfit.base.columns import as_labels
+from steadfit.base.labels import as_written
 from steadfit.base.result import Result
 from steadfit.base.section import Chart, Section
 from steadfit.base.table import Table, flag
@@ -235,7 +235,7 @@ def _charts(result: VitalsResult) -> Iterator[Chart]:
 def _groups(result: VitalsResult) -> dict[str, np.ndarray | None]:
     """The subjects in each group of the first trait that has a few; or else all together."""
     for trait in result.traits:
-        codes, names = as_labels(result.indicators[trait])
+        codes, names, _ = as_written(result.indicators[trait])
         if 2 <= len(names) <= MOST_GROUPS:
             return {
                 f"{style.short(trait, 14)}: {style.short(name)} (n = {np.sum(codes == code):,})": (

@@ -11,6 +11,7 @@ import pandas as pd
 import pyarrow as pa
 
 from steadfit.base.errors import InputError
+from steadfit.base.frames import as_native
 
 SAMPLE_ROWS = 2_000
 BATCH_ROWS = 1 << 18
@@ -46,6 +47,8 @@ def as_streams(readings: Any) -> list[tuple[str, Stream]]:
 def _as_stream(source: Any) -> Stream:
     if isinstance(source, Stream):
         return source
+    if not isinstance(source, pa.Table | pa.RecordBatch):
+        source = as_native(source)
     if isinstance(source, pd.DataFrame):
         table = _with_index_as_columns(source).rename(columns=str)
         return Stream(table.head(SAMPLE_ROWS), functools.partial(_table_batches, table))

@@ -74,7 +74,7 @@ def summarise(
 
 def verdict(p_value: np.ndarray, confidence: float) -> Columns:
     """The one definition of "significant", which tables, findings and figures all read."""
-    p_value = np.round(p_value, 12)
+    p_value = np.where(p_value < 1e-4, p_value, np.round(p_value, 12))  # 0.05, not 0.04999…
     return {"p_value": p_value, "significant": p_value < round(1 - confidence, 12)}
 
 

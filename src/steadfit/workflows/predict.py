@@ -12,7 +12,7 @@ from steadfit.base.names import find_column
 from steadfit.base.options import option
 from steadfit.base.words import listing
 from steadfit.sensors.options import RecordingOptions
-from steadfit.workflows.recordings import find_files, open_recordings
+from steadfit.workflows.recordings import expanded, find_files, open_recordings
 from steadfit.workflows.workflow import Say, Workflow, offer
 
 WIDEST_TABLE = 2_000
@@ -32,12 +32,12 @@ class Predict(Workflow):
         return sf.load(self.model)
 
     def _inputs(self) -> Sequence[Path | None]:
-        return self.model, *(self.data if self._saved.recipe is None else find_files(self.data))
+        return self.model, *(expanded if self._saved.recipe is None else find_files)(self.data)
 
     def _analyse(self, say: Say, work: dict[str, Any]) -> "sf.Result":
         from steadfit.io.batches import preview
 
-        saved, files = self._saved, self.data
+        saved, files = self._saved, expanded(self.data)
         if saved.recipe is not None:
             files = find_files(files, say)
             if saved.wants_as_recordings(preview(files[0], **vars(self.reading))):

@@ -76,9 +76,11 @@ class Regress(Fitting):
         except MissingCellError as error:
             raise error.reworded(f"{error} `drop_incomplete` leaves out all such rows.") from None
         if self._is_worth_comparing(X, y) if self.compare is None else self.compare:
-            shared = PenaltyOptions.declared.keys() - {"folds"}
+            shared = PenaltyOptions.declared.keys()
             common = {k: v for k, v in {"seed": self.seed, **self.options}.items() if k in shared}
-            usual = self.method == "ridge" and self.options.keys() <= {*shared, "confidence"}
+            usual = self.method == "ridge" and self.options.keys() <= {*shared, "confidence"} - {
+                "folds"
+            }
             also = {} if usual else {f"Chosen {self.method}": estimator}
             comparison = sf.compare_estimators(X, y, also=also, **common, **beside, **work)
             fit = fit.with_comparison(comparison)
@@ -92,7 +94,7 @@ class Regress(Fitting):
         if stray := [name for name in options if name not in family.options.declared]:
             raise InputError(f"`{stray[0]}` does not apply to the method '{self.method}'.")
         by_folds = self.method == "ridge" and "folds" in options
-        if by_folds and options.setdefault("alpha", "kfold") != "kfold":
+        if by_folds and options.get("alpha", "kfold") != "kfold":
             raise InputError("`folds` goes with `alpha='kfold'`.")
         if "seed" in family.options.declared:
             options.setdefault("seed", self.seed)

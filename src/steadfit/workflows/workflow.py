@@ -17,7 +17,7 @@ from steadfit.base.files import check_destination
 from steadfit.base.option_text import is_typable
 from steadfit.base.options import Option, Options, Seeded, option
 from steadfit.base.plain import plain
-from steadfit.base.words import suggestion
+from steadfit.base.words import printable, suggestion
 from steadfit.io.options import ReadOptions
 
 if TYPE_CHECKING:
@@ -27,7 +27,9 @@ Say = Callable[[str], None]
 
 
 def to_stderr(message: str) -> None:
-    print(message, file=sys.stderr)
+    """Users' names cannot command the terminal, and a closed pipe does not stop the work."""
+    with contextlib.suppress(OSError, AttributeError):
+        sys.stderr.write(printable(message.replace("\r", " ")) + "\n")
 
 
 class Workflow(Options):

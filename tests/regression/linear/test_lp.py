@@ -16,7 +16,8 @@ def data(n, p, seed=0):
 @pytest.mark.parametrize("shape", [(30, 6), (12, 25)])
 @pytest.mark.parametrize("p", [1, 1.25, 1.5, 3, 6])
 def test_both_forms_match_a_conic_solver(shape, p):
-    cp = pytest.importorskip("cvxpy")
+    import cvxpy as cp
+
     X, y = data(*shape)
     w, D = np.linspace(1, 3, len(y)), np.append(0, np.linspace(1, 4, shape[1] - 1))
     options = {"p": p, "sample_weight": w, "penalty": D, "prior_mean": 0.1}

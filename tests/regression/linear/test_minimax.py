@@ -65,7 +65,6 @@ def test_lauter():
 
 @pytest.mark.parametrize("seed", range(8))
 def test_a_semidefinite_program_finds_the_same_risk(seed):
-    pytest.importorskip("cvxpy")
     X, y, options = random_problem(seed, p=5)
     fit = sf.minimax(X, y, **options)
     del options["intercept"]

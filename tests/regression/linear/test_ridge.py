@@ -386,7 +386,6 @@ def spoiled(value, shape=(8, 3)):
         ({"y": list("abcdefgh")}, "'a' is not a number"),
         ({"y": np.ones(7)}, "8 rows, but y has 7"),
         ({"alpha": -1}, "a number of 0 or more, not -1"),
-        ({"alpha": None}, "a number of 0 or more, not None"),
         ({"alpha": "best"}, "must be 'loo'"),
         ({"alpha": [1, 2]}, "pass them as `alphas`"),
         ({"alpha": 1, "alphas": [1, 2]}, "Leave them out"),

@@ -51,7 +51,8 @@ def test_streamed_columns_match_the_pseudoinverse(tmp_path, monkeypatch, repeats
 
 @pytest.mark.parametrize("estimator", ["ridge", "least_squares", "lp_regression"])
 def test_tall_data_on_disk_is_never_in_memory(tmp_path, estimator):
-    zarr = pytest.importorskip("zarr")
+    import zarr
+
     X, y, _ = data(50_000, 50)
     stored = zarr.create_array(tmp_path / "X.zarr", data=X, chunks=(2000, 50), compressors=None)
     options = {"folds": 2} if estimator == "lp_regression" else {}
@@ -65,7 +66,9 @@ def test_tall_data_on_disk_is_never_in_memory(tmp_path, estimator):
 
 
 def test_a_cluster_gives_the_local_results(tmp_path):
-    distributed, da = pytest.importorskip("distributed"), pytest.importorskip("dask.array")
+    import dask.array as da
+    import distributed
+
     X, y, w = data(30_000, 10, 1e-6)
     wide = X.reshape(30, -1)
     local = {"n_workers": 1, "processes": False, "host": "tcp://127.0.0.1"}

@@ -8,14 +8,15 @@ import numpy as np
 import pandas as pd
 
 from steadfit.base.blocks import Pool
-from steadfit.base.columns import as_labels
 from steadfit.base.errors import InputError
+from steadfit.base.labels import as_labels
 from steadfit.base.section import Chart, Section
 from steadfit.base.words import counted, joined
 from steadfit.drawing import style
 from steadfit.drawing.style import Figure
 from steadfit.pathmodel import multigroup
-from steadfit.pathmodel.data import refuse_constant, refuse_undeclared_codes, without_codes
+from steadfit.pathmodel.codes import refuse_coded_group
+from steadfit.pathmodel.data import refuse_constant, without_codes
 from steadfit.pathmodel.fitted import Fitted, Labels, arrows
 from steadfit.pathmodel.fitting import Fit
 from steadfit.pathmodel.multigroup import Comparison
@@ -45,8 +46,9 @@ class Grouping(NamedTuple):
 
 
 def grouping(column: pd.Series, fit: Fit) -> Grouping:
-    design, options, notes = fit.design, fit.fitter.options, []
-    codes, found = as_labels(without_codes(column, options.codes))
+    design, options = fit.design, fit.fitter.options
+    codes, found, respelt = as_labels(without_codes(column, options.codes))
+    notes = list(respelt)
     labels = [f"{label:.15g}" if isinstance(label, float) else str(label) for label in found]
     if not 2 <= len(labels) <= multigroup.MOST_GROUPS:
         raise InputError(
@@ -54,7 +56,7 @@ def grouping(column: pd.Series, fit: Fit) -> Grouping:
             f"Choose one with 2 to {multigroup.MOST_GROUPS} groups."
         )
     if options.check_codes and column.dtype.kind in "iuf":
-        refuse_undeclared_codes(np.array(found, float)[codes[codes >= 0], None], [str(column.name)])
+        refuse_coded_group(np.array(found, float)[codes[codes >= 0]], str(column.name))
     sizes = np.bincount(codes[codes >= 0])
     smallest, needed = labels[sizes.argmin()], multigroup.rows_needed(design)
     if sizes.min() < 2:
@@ -92,12 +94,23 @@ def section(fitted: Fitted, groups: Grouping, pool: Pool) -> Section:
     caption = "Each group's median score, with a bar from its lower to its upper quartile."
     draw = partial(_draw, central["group_scores"])
     return Section(
-        tables=fitted.tables(frames, CAPTIONS),
+        tables=fitted.tables(frames, CAPTIONS, _floors(fitted, found)),
         findings=list(map(fitted.at_central, _findings(central))),
         methods=methods,
         charts=[Chart("groups", "Scores by group", caption + fitted.where_drawn, draw)],
         notes=[*groups.notes, *_failures(found)],
     )
+
+
+def _floors(fitted: Fitted, found: Comparison) -> dict[str, dict[str, float]]:
+    permuted = 1 / (max(found.permutations - found.failed, 0) + 1)
+    resampled = 2 / (max(fitted.options.bootstrap - found.failed_resamples, 1) + 1)
+    differences = {"p_value": permuted, "bootstrap_p_value": resampled}
+    return {
+        "group_paths": {"p_value": resampled},
+        "group_differences": differences | {"holm_p_value": min(len(found.pairs) * permuted, 1)},
+        "invariance": {f"{x}_p_value": permuted for x in ("correlation", "mean", "variance")},
+    }
 
 
 def _failures(found: Comparison) -> Iterator[str]:

@@ -15,7 +15,7 @@ _ABOUT_PATH_COLUMNS = {
     "null_value": "A path between a second-order construct and its component is tested against "
     "its null value, which it would have under independence.",
     "band_lower": "A band holds at all levels of τ at once.",
-    "p_value": "No p-value can be smaller than the number of resamples allows.",
+    "p_value": "A p-value shown as a bound is the least that so many resamples can give.",
 }
 
 _BESIDE = "The same model by classical least squares, on all rows."
@@ -55,7 +55,9 @@ def _strongest(fitted: Fitted) -> str:
         return f"the {verb} {joined(valued[:3].tolist())}. Tests need a bootstrap."
     clear, level = paths["significant"].to_numpy(), 100 * (1 - fitted.options.confidence)
     text = f"{clear.sum()} of {counted(len(paths), 'path')} "
-    text += f"{'is' if clear.sum() == 1 else 'are'} significant at the {level:.3g}% level"
+    text += (
+        f"{'is' if 1 in (clear.sum(), len(paths)) else 'are'} significant at the {level:.3g}% level"
+    )
     if not clear.any():
         return f"{text}."
     text += f", led by {joined(valued[clear][:3].tolist())}."
@@ -76,4 +78,9 @@ def _summary(fitted: Fitted, paths: Table, r_squared: Table) -> list[Table]:
     if fitted.inference is None:
         return [replace(paths, frame=wide)]
     wide["equal_p_value"] = fitted.inference.columns["level_tests"]["p_value"]
-    return [replace(paths, name="paths_by_level", frame=wide), narrow]
+    return [
+        replace(
+            paths, name="paths_by_level", frame=wide, floors={"equal_p_value": fitted.least_p_value}
+        ),
+        narrow,
+    ]

@@ -81,7 +81,7 @@ def section(fitted: Fitted, options: PathOptions, pool: Pool) -> Section:
         f"CVPAT, with {options.folds} folds and {counted(options.repeats, 'repeat')}."
     )
     notes = [f"Left out {counted(failed, 'fold')} that failed to fit."] if failed else []
-    return Section(fitted.tables(frames, CAPTIONS), [finding], [method], notes=notes)
+    return Section(fitted.tables(frames, CAPTIONS, floors={}), [finding], [method], notes=notes)
 
 
 def _cross_validate(

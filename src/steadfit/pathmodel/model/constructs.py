@@ -31,6 +31,13 @@ class Model:
         return [item for block in blocks for item in block.indicators]
 
     @property
+    def blocks(self) -> list[list[int]]:
+        """The places among `items` of each first-order construct's."""
+        places = iter(range(len(self.items)))
+        first_order = (each for each in self.constructs.values() if not each.higher_order)
+        return [[next(places) for _ in each.indicators] for each in first_order]
+
+    @property
     def components(self) -> dict[str, str]:
         """Each component's higher-order construct."""
         higher = (each for each in self.constructs.values() if each.higher_order)

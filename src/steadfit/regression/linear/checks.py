@@ -9,6 +9,7 @@ import pandas as pd
 from steadfit.base.checks import check_one_of
 from steadfit.base.errors import InputError
 from steadfit.base.features import Features, check_rows
+from steadfit.base.frames import as_native
 from steadfit.base.matrix import dense, is_sparse
 from steadfit.base.names import find_columns
 from steadfit.base.words import listing
@@ -20,7 +21,7 @@ from steadfit.regression.linear.algebra.loss import Loss
 def numbers(name: str, values: Any, *, infinite: bool = False) -> np.ndarray:
     """A float64 copy with no missing value."""
     try:
-        array = np.array(dense(values) if is_sparse(values) else values)
+        array = np.array(dense(values) if is_sparse(values) else as_native(values))
         array = array.astype(float, casting="same_kind" if array.dtype.kind == "c" else "unsafe")
     except (TypeError, ValueError):
         raise InputError(f"`{name}` must hold real numbers only.") from None
@@ -42,7 +43,7 @@ def error_model(
 ) -> tuple[np.ndarray | None, np.ndarray | None]:
     """Weights if V is diagonal, or else V. Given both, V_ij is error_cov_ij / √(w_i w_j)."""
     n = features.shape[0]
-    if error_cov is None:
+    if (error_cov := as_native(error_cov)) is None:
         return weights, None
     if np.ndim(error_cov) == 2 and np.shape(error_cov) != (n, 1):
         V = _symmetric("error_cov", error_cov, n, "row")

@@ -9,6 +9,7 @@ import pandas as pd
 from steadfit.base.blocks import Pool, Progress
 from steadfit.base.display import format_probability
 from steadfit.base.errors import InputError
+from steadfit.base.frames import as_native
 from steadfit.base.options import documented
 from steadfit.base.table import flag
 from steadfit.base.words import brief, listing, percent
@@ -97,7 +98,7 @@ class LeastSquaresFit(WithIntervals):
         several = not isinstance(contrast, dict | pd.Series) and (
             np.ndim(contrast) == 2 or any(isinstance(each, dict) for each in np.ravel(contrast))
         )
-        if isinstance(contrast, pd.DataFrame):
+        if isinstance(contrast := as_native(contrast), pd.DataFrame):
             contrast = [row for _, row in contrast.iterrows()]
         listed = contrast if several else [contrast]
         rows = np.array([checks.vector("contrast", each, features, 0) for each in listed])

@@ -162,7 +162,8 @@ def lp_regression(
         if alpha is not None:
             tuned = Tuning("given", np.full(len(parts), options.alpha))
         else:
-            tuned = _cross_validate(problem, parts, alphas, folds, seed)
+            options = replace(options, folds=fold_count(folds, problem.design.rows))
+            tuned = _cross_validate(problem, parts, alphas, options.folds, seed)
             notes += () if alphas is None else tuned.edge_notes()
         thetas = tuple(part.path(tuned.alpha[[k]])[:, 0] for k, part in enumerate(parts))
     gaps = np.array([part.gap(thetas[k], tuned.alpha[k]) for k, part in enumerate(parts)])
@@ -186,7 +187,6 @@ def _cross_validate(
     def path(trained: Spectrum, target: int) -> np.ndarray:
         return lp.coefficient_path(trained, parts[0].p, grid, target)
 
-    folds = fold_count(folds, problem.design.rows)
     errors = leave_out.fold_errors(problem.design, problem.spectrum, path, folds, seed)
     alpha, score = tuning.least(grid, errors, refine=False)
     return Tuning("kfold", alpha, grid, errors, score)

@@ -8,6 +8,7 @@ import pandas as pd
 
 from steadfit.base.columns import as_numbers, as_series
 from steadfit.base.errors import InputError
+from steadfit.base.magnitudes import refuse_unsquarable
 from steadfit.base.options import documented
 from steadfit.base.result import Result
 from steadfit.base.section import Chart, Section
@@ -140,6 +141,7 @@ class ShrunkVariance(Result):
 def _sample(values: Any, name: str, least: int) -> pd.Series:
     column = as_series(pd.Series(values) if isinstance(values, dict) else values, name)
     numbers = as_numbers(column)
+    refuse_unsquarable(numbers[:, None], lambda _: column.name)
     if not np.isfinite(numbers).all():
         row = int(np.isfinite(numbers).argmin())
         raise missing_cell(str(column.name), column.index, row, numbers[row])

@@ -214,7 +214,10 @@ def minimax(
 
 def ellipsoid(options: Any, features: Features, intercept: bool, *model: Any) -> Penalty:
     """The region as θ'θ ≤ 1. `model` is the weights, the errors' covariance and the pool."""
-    radius, shape = checked("radius", options.radius, float), options.shape
+    radius, shape = (
+        checked("radius", options.radius, float, least=1e-100, most=1e100),
+        options.shape,
+    )
     if shape is not None and not isinstance(shape, str):
         return Penalty.of(checks.quadratic_form("shape", shape, features) / radius**2)
     if shape == "variance":

@@ -11,6 +11,7 @@ import numpy as np
 from steadfit.base.blocks import Pool
 from steadfit.base.errors import InputError
 from steadfit.base.features import Features, as_features
+from steadfit.base.magnitudes import LARGEST
 from steadfit.base.matrix import dense, in_memory, is_sparse, read
 from steadfit.base.words import listing
 from steadfit.regression.data import Data, bad_cell
@@ -218,6 +219,8 @@ def _prior_mean(prior_mean: Any, features: Features, targets: int) -> np.ndarray
     if prior_mean is None:
         return np.zeros((p, 1))
     centre = checks.per_column("prior_mean", prior_mean, features, 0).reshape(p, -1)
+    if np.abs(centre).max() >= LARGEST:
+        raise InputError("`prior_mean` is too large to square.")
     if centre.shape[1] not in (1, targets):
         raise InputError(f"`prior_mean` has {centre.shape[1]} columns, but y has {targets}.")
     return centre

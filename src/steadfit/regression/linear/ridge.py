@@ -1,5 +1,6 @@
 """Ridge regression, and the Bayesian regression that it equals."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -8,6 +9,7 @@ from steadfit.base.blocks import Pool, Progress
 from steadfit.base.checks import check_one_of, checked
 from steadfit.base.errors import InputError
 from steadfit.base.features import Features, as_features
+from steadfit.base.magnitudes import LEAST
 from steadfit.base.options import documented
 from steadfit.base.words import counted
 from steadfit.regression.linear import checks
@@ -16,8 +18,8 @@ from steadfit.regression.linear.algebra.penalty import Penalty
 from steadfit.regression.linear.algebra.spectrum import Spectrum
 from steadfit.regression.linear.problem import Problem, make_problem
 from steadfit.regression.linear.ridge_fit import BayesFit, RidgeFit
-from steadfit.regression.options import BayesOptions, RidgeOptions
-from steadfit.regression.tuning import Tuning
+from steadfit.regression.options import FOLDS, BayesOptions, RidgeOptions
+from steadfit.regression.tuning import CHOSEN_BY, Tuning
 from steadfit.stats.folds import fold_count
 
 SEARCHES = ("loo", "gcv", "reml", "kfold")
@@ -29,7 +31,7 @@ def ridge(
     X: Any,
     y: Any,
     *,
-    alpha: Any = "loo",
+    alpha: Any = None,
     alphas: Any = None,
     penalty: Any = "variance",
     unpenalised: Any = (),
@@ -39,7 +41,7 @@ def ridge(
     error_cov: Any = None,
     frequency_weights: bool = False,
     df: float | None = None,
-    folds: int = 10,
+    folds: int | None = None,
     shared_alpha: bool = False,
     sigma2: float | None = None,
     confidence: float = 0.95,
@@ -57,6 +59,11 @@ def ridge(
     grid = None if alphas is None else checks.alpha_grid(alphas)
     rule = _rule(options.alpha, grid, df)
     problem = make_problem(X, y, vars(options), sample_weight, error_cov, pool)
+    notes = problem.notes
+    if rule == "kfold":
+        options = replace(options, folds=fold_count(folds or FOLDS, problem.design.rows))
+    elif folds is not None:
+        notes += (f"`folds` was not used, as α is {CHOSEN_BY[rule]}.",)
     if rule in SEARCHES:
         tuned = _search(problem, rule, grid, options)
     else:
@@ -66,7 +73,7 @@ def ridge(
         **problem.estimates(problem.spectrum.coef(tuned.alpha)),
         tuning=tuned,
         options=options,
-        notes=problem.notes + cautions,
+        notes=notes + cautions,
     )
 
 
@@ -101,7 +108,7 @@ def _search(problem: Problem, rule: str, grid: np.ndarray | None, options: Ridge
         def path(trained: Spectrum, target: int) -> np.ndarray:
             return trained.path(alphas, target)
 
-        folds = fold_count(options.folds, design.rows)
+        folds = options.folds or FOLDS
         criterion = leave_out.fold_errors(design, spectrum, path, folds, options.seed)
     refine = grid is None
     doubtful = refine and rule in ("loo", "gcv")
@@ -190,7 +197,9 @@ def _prior_precision(prior_sd: Any, prior_cov: Any, features: Features) -> Penal
     if prior_sd is None:
         return None
     sd = checks.vector("prior_sd", prior_sd, features, np.inf, infinite=True)
-    if (sd <= 0).any():
+    if (sd < LEAST).any():
         column = features.labels([int(sd.argmin())])[0]
-        raise InputError(f"The prior SD of '{column}' must be above 0, not {sd.min():g}.")
-    return Penalty.of(1 / sd**2)
+        raise InputError(
+            f"The prior SD of '{column}' must be above 0 (at least {LEAST:g}), not {sd.min():g}."
+        )
+    return Penalty.of((1 / sd) ** 2)

@@ -8,17 +8,20 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy.sparse.linalg import LinearOperator
 
 from steadfit.base.blocks import Pool
 from steadfit.base.checks import checked
 from steadfit.base.errors import InputError
 from steadfit.base.features import Features, as_features
+from steadfit.base.magnitudes import refuse_unsquarable
 from steadfit.base.matrix import dense, read
 from steadfit.base.options import documented
 from steadfit.regression.linear import checks
-from steadfit.regression.linear.algebra import least_favourable, tuning
+from steadfit.regression.linear.algebra import tuning
 from steadfit.regression.linear.algebra.design import Design
 from steadfit.regression.linear.algebra.loss import Loss, least_squares_risk, ridge_risks
+from steadfit.regression.linear.algebra.operators import as_operator, most_stretched
 from steadfit.regression.linear.minimax import ellipsoid
 from steadfit.regression.linear.problem import problem_of_columns
 from steadfit.regression.linear.risk_results import Oracle, RidgeRisk, Risk
@@ -39,6 +42,7 @@ class _Model:
     def of(cls, X: Any, error_cov: Any, options: RiskOptions) -> "_Model":
         features = as_features(X)
         X = checks.numbers("X", dense(read(features.values)))
+        refuse_unsquarable(X, lambda j: features.labels([j])[0])
         weights, covariance = checks.error_model(features, None, error_cov)
         design = Design(X, np.empty((len(X), 0)), weights, covariance, intercept=False)
         weighing = checks.loss(options, features, design.whiten(X), design.precisions.sum())
@@ -55,13 +59,13 @@ class _Model:
             raise InputError(f"A must be {p:,} × {n:,}, to turn y into coefficients: {A.shape}.")
         return A
 
-    def ellipsoid(self) -> np.ndarray:
+    def ellipsoid(self) -> LinearOperator:
         """T, such that the region is γ + Tθ with θ'θ ≤ 1."""
         errors = self.design.weights, self.design.covariance
         region = ellipsoid(self.options, self.features, False, *errors, Pool())
         if region.null.size:
             raise InputError("`shape` must be positive definite, so that the region is bounded.")
-        return region.before(np.eye(self.features.shape[1]))
+        return as_operator(region.transform)
 
     def risk(self, A: np.ndarray, offset: np.ndarray) -> Risk:
         design = self.design
@@ -120,8 +124,8 @@ def worst_case_risk(
     """A's risk at the worst β with (β − γ)' shape (β − γ) ≤ radius²."""
     model = _Model.of(X, error_cov, WorstCaseOptions.among(locals()))
     A, T = model.operator(A), model.ellipsoid()
-    bias = model.loss.weigh(A @ (model.design.X @ T) - T)
-    return model.risk(A, T @ np.linalg.eigh(bias.T @ bias)[1][:, -1])
+    bias = as_operator(A) @ as_operator(model.design.X) @ T - T
+    return model.risk(A, T @ most_stretched(as_operator(model.loss.factor) @ bias))
 
 
 @documented(RiskOptions)
@@ -156,11 +160,12 @@ def maximin_risk(
     model = _Model.of(X, error_cov, WorstCaseOptions.among(locals()))
     checked("sigma2", sigma2, float, above=0)
     T = model.ellipsoid()
-    seen = model.design.whiten(model.design.X @ T)
-    s, axes = np.linalg.eigh(seen.T @ seen / sigma2)
-    weighed = model.loss.weigh(T @ axes)
-    _, theta = least_favourable.maximin_over_ball(np.maximum(s, 0), weighed.T @ weighed)
-    return model.oracle(T @ axes @ theta)
+    seen = (T.T @ model.design.whiten(model.design.X).T).T / np.sqrt(sigma2)
+    _, lengths, axes = np.linalg.svd(seen, full_matrices=False)
+    lost = as_operator(axes.T * (1 - 1 / np.hypot(1, lengths))) @ as_operator(axes)
+    shrink = as_operator(np.ones(T.shape[1])) - lost  # (I + T'ST / σ²)^(−1/2)
+    theta = shrink @ most_stretched(as_operator(model.loss.factor) @ T @ shrink)
+    return model.oracle(T @ theta / np.linalg.norm(theta))
 
 
 @documented(RidgeRiskOptions)

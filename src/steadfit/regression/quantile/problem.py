@@ -7,9 +7,10 @@ import numpy as np
 
 from steadfit.base.errors import InputError
 from steadfit.base.features import as_features
+from steadfit.base.magnitudes import LARGEST
 from steadfit.base.matrix import dense, read, spans
 from steadfit.base.words import listing
-from steadfit.regression.data import LARGEST, Data, bad_cell
+from steadfit.regression.data import Data, bad_cell
 from steadfit.regression.options import QuantileOptions
 from steadfit.regression.quantile.whiten import Whitened, whiten
 

@@ -1,9 +1,11 @@
 """A workbook with a sheet a table, the main one first, and a last sheet of words."""
 
+import contextlib
 import io
 import math
 import tempfile
 import textwrap
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -16,8 +18,9 @@ from steadfit.base import display
 from steadfit.base.errors import InputError
 from steadfit.base.matrix import spans
 from steadfit.base.result import Result
-from steadfit.base.table import Table
+from steadfit.base.table import Column, Table
 from steadfit.base.vocabulary import Role
+from steadfit.base.words import printable
 from steadfit.report.document import setting_rows
 
 SHEET_ROWS, SHEET_COLUMNS, CELL_LETTERS = 1_048_575, 16_384, 32_767
@@ -27,7 +30,7 @@ WORDS_WIDTH = 110
 
 def render(result: Result, name: Path) -> bytes:
     written = io.BytesIO()
-    with tempfile.TemporaryDirectory() as scratch:
+    with tempfile.TemporaryDirectory() as scratch, _plain_os_errors():
         options = {"constant_memory": True, "tmpdir": scratch, "use_zip64": True}
         with xlsxwriter.Workbook(written, options) as workbook:
             book, tables = _Book(workbook), result.captioned_tables()
@@ -42,6 +45,14 @@ def render(result: Result, name: Path) -> bytes:
                 }
             )
     return written.getvalue()
+
+
+@contextlib.contextmanager
+def _plain_os_errors() -> Iterator[None]:
+    try:
+        yield
+    except xlsxwriter.exceptions.FileCreateError as error:
+        raise error.args[0] from None
 
 
 class _Book:
@@ -69,20 +80,23 @@ class _Book:
         for across in spans(max(1, len(columns)), SHEET_COLUMNS):
             for down in spans(max(1, len(table.frame)), SHEET_ROWS):
                 sheet = self.add_sheet(table.name)
-                self._fill(sheet, [(each.cells.iloc[down], each.role) for each in columns[across]])
+                self._fill(sheet, [x._replace(cells=x.cells.iloc[down]) for x in columns[across]])
                 names.append(sheet.name)
         return names
 
-    def _fill(self, sheet: Any, columns: list[tuple[pd.Series, Role]]) -> None:
+    def _fill(self, sheet: Any, columns: list[Column]) -> None:
         values, looks = [], []
-        for place, (column, role) in enumerate(columns):
-            name, numeric = column.name, column.dtype.kind in "iuf"
+        for place, column in enumerate(columns):
+            name, numeric = column.cells.name, column.cells.dtype.kind in "iuf"
             side = {"align": "right"} if numeric else {"align": "left", "indent": 1}
             _write_text(sheet, 0, place, str(name), self.look(bold=True, bottom=1, **side))
-            shown = [str(name), *display.format_column(column.head(200), role)]
+            shown = [
+                str(name),
+                *display.format_column(column._replace(cells=column.cells.head(200))),
+            ]
             sheet.set_column(place, place, min(60, max(map(cell_len, shown)) + 4))
-            looks.append(self.look(num_format=_number_format(column, role), **side))
-            values.append(column.tolist())
+            looks.append(self.look(num_format=_number_format(column), **side))
+            values.append(column.cells.tolist())
         for row, cells in enumerate(zip(*values, strict=True), 1):
             for place, value in enumerate(cells):
                 _write(sheet, row, place, value, looks[place])
@@ -119,14 +133,19 @@ def _paragraphs(text: str) -> list[str]:
     return [piece for line in text.splitlines() for piece in textwrap.wrap(line, 2000)] or [""]
 
 
-def _number_format(column: pd.Series, role: Role) -> str:
+def _number_format(shown: Column) -> str:
     """Excel's spelling of `display.format_column`. The cell keeps every digit."""
+    column, role = shown.cells, shown.role
     if column.dtype.kind == "b":
         return '"TRUE";"TRUE";"FALSE"'
     if column.dtype.kind != "f" or role is Role.LEVEL:
         return "General"
     if role is Role.P_VALUE:
-        return "[<0.001]0.0E+00;0.000"
+        bound = (
+            shown.floor
+            and f'[<{shown.floor * (1 + 1e-6):.12f}]"{display.format_floor(shown.floor)}";'
+        )
+        return f"{bound or ''}[<0.001]0.0E+00;0.000"
     decimals = display.decimals_for(column)
     size = column.abs()
     fixed = f"#,##0.{'0' * decimals}"
@@ -155,7 +174,7 @@ def _write_text(sheet: Any, row: int, place: int, text: str, look: Any) -> None:
             f"Excel holds at most {CELL_LETTERS:,} letters in a cell, and '{text[:30]}…' has "
             f"{len(text):,}. Write a .csv or .json file instead."
         )
-    text = display.printable(text)
+    text = printable(text)
     if text.startswith("<r>"):  # XlsxWriter would take it for ready-made XML
         sheet.write_rich_string(row, place, text[0], text[1], text[2:], look)
     elif text:

@@ -45,12 +45,13 @@ _ESCAPES = str.maketrans(
         "`": r"\textasciigrave{}",
         "\u200b": r"\allowbreak{}",
         "\ufffd": "?",
+        **dict.fromkeys("\u2009\u202f", r"\,"),
         "’": "'",
         "–": r"\textendash{}",
         "…": r"\ldots{}",
     }
 )
-_LOWERED = {raised: plain for plain, raised in SUPERSCRIPT.items()}
+_LOWERED = {raised: plain for plain, raised in SUPERSCRIPT.items()} | {ord("⁺"): ord("+")}
 _CHINESE = re.compile("[\u2e80-\ud7af\uf900-\ufaff\uff00-\uffef\U00020000-\U0003ffff]")
 _OTHER_SCRIPTS = re.compile("[\u0180-\u1fff]")
 

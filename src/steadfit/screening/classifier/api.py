@@ -52,7 +52,7 @@ def classify(
     return Classification(
         screening=screening,
         outcome=outcome,
-        model=tune(problem, outcome, outcome.rows, pool.stage(1, 2), screening.selected),
+        model=tune(problem, outcome, outcome.rows, pool.stage(1, 2), screening.kept),
         held_out=held_out,
         options=screening.options,
         notes=screening.notes,

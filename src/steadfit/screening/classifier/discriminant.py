@@ -31,7 +31,8 @@ def fit_scaling(X: np.ndarray) -> Scaling:
     low, high = np.nan_to_num([ordered[cut, columns], ordered[seen - 1 - cut, columns]])
     clipped = X.clip(low, high)
     centre = np.sum(clipped, axis=0, where=finite) / seen
-    scale = np.sqrt(np.sum((clipped - centre) ** 2, axis=0, where=finite) / seen)
+    unit = np.where(high > low, high - low, 1.0)  # so that no square underflows or overflows
+    scale = unit * np.sqrt(np.sum(((clipped - centre) / unit) ** 2, axis=0, where=finite) / seen)
     return Scaling(low, high, centre, np.where(high > low, scale, 1.0))
 
 

@@ -37,7 +37,7 @@ class Classification(Result):
     @property
     def selected(self) -> np.ndarray:
         """The positions of the columns that the final classifier uses."""
-        return self.model.columns
+        return self.screening.problem.features.places(self.model.columns)
 
     def predict(self, X: Any) -> np.ndarray:
         return self.predictor.predict(X)
@@ -91,7 +91,7 @@ class Classification(Result):
         overall, counts = self._accuracy().iloc[0], self.confusion
         by_luck = bdtrc(counts.trace() - 1, counts.sum(), overall.chance)
         verdict = "" if by_luck < 0.05 else " That is not clearly better than chance."
-        names = self.screening.problem.features.labels(self.selected)
+        names = self.screening.problem.features.labels(self.model.columns)
         yield (
             f"On rows that it had not seen, the classifier was right {overall.estimate:.1%} of the "
             f"time (95% interval {overall.lower:.1%} to {overall.upper:.1%}), against "
@@ -135,12 +135,12 @@ class Classification(Result):
     def _stability(self) -> pd.DataFrame:
         models = self.held_out.models
         used = np.concatenate([model.columns for model in models])
-        columns = pd.unique(np.r_[self.selected, used])
+        columns = pd.unique(np.r_[self.model.columns, used])
         table = pd.DataFrame(
             {
                 "feature": self.screening.problem.features.labels(columns),
                 "share_of_folds": (used == columns[:, None]).sum(axis=1) / len(models),
-                "in_final_model": np.isin(columns, self.selected),
+                "in_final_model": np.isin(columns, self.model.columns),
             }
         )
         return table.sort_values(

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from steadfit.base.seeds import stream
 from steadfit.regression.linear.algebra import least_favourable
 from steadfit.regression.linear.algebra.design import column_squares
 from steadfit.regression.linear.algebra.spectrum import Spectrum
@@ -55,8 +56,8 @@ def least_squares_risk(spectrum: Spectrum, loss: Loss, sigma2: float) -> float:
     """σ² tr(W S⁻¹), or ∞ if the loss weighs something that the data cannot estimate."""
     axes, scale = spectrum.axes.held(), 1 / spectrum.moments.sizes
     if spectrum.rank < len(scale):
-        whole = np.diag(scale)
-        if loss(whole - axes.basis @ (axes.root * scale)).sum() > 1e-12 * loss(whole).sum():
+        probes = scale[:, None] * stream(0).normal(size=(len(scale), 8))  # in place of p axes
+        if loss(probes - axes.basis @ (axes.root @ probes)).sum() > 1e-12 * loss(probes).sum():
             return np.inf
     return float(sigma2 * loss(axes.basis).sum())
 

@@ -13,6 +13,7 @@ from functools import cached_property
 
 import numpy as np
 
+from steadfit.base.errors import InputError
 from steadfit.regression.linear.algebra import tuning
 from steadfit.regression.linear.algebra.spectrum import Spectrum
 
@@ -90,7 +91,8 @@ class LpProblem:
         if not self.z.any():
             return thetas
         thetas[:, alphas == 0] = self.ridge(0)[:, None]
-        if len(wanted := np.flatnonzero(alphas > 0)[::-1]) and self.p == 1:
+        wanted = np.flatnonzero((alphas > 0) & ((self.p > 1) | (alphas < 2 * self.top)))[::-1]
+        if len(wanted) and self.p == 1:
             thetas[:, wanted] = self._lasso(alphas[wanted], tol)
         elif len(wanted):
             walk = _Walk(self)
@@ -101,6 +103,8 @@ class LpProblem:
         """θ and its α under ‖θ‖_p ≤ bound. α is 0 if least squares meets the bound."""
         if norm(self.ridge(0), self.p) <= bound:
             return self.ridge(0), 0.0
+        if bound < 1e-15 * norm(self.ridge(0), self.p):
+            raise InputError("`bound` is so small that every coefficient is 0 to 15 digits.")
         if self.p == 1:
             knots, thetas = self._lars(0)
             lengths = np.abs(thetas).sum(axis=0)

@@ -4,7 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from steadfit.base.errors import InputError
+
 NULL_EIGENVALUE = 1e-13
+MOST_FREE_CELLS = 150_000_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,6 +61,11 @@ class Penalty:
 
 def unit_vectors(length: int, places: np.ndarray) -> np.ndarray:
     """Those columns of the identity."""
+    if length * len(places) > MOST_FREE_CELLS:
+        raise InputError(
+            f"{len(places):,} of {length:,} columns are left unpenalised, which is past the limit "
+            f"of {MOST_FREE_CELLS // length:,} for so many. Give more of them a penalty or a prior."
+        )
     vectors = np.zeros((length, len(places)))
     vectors[places, np.arange(len(places))] = 1
     return vectors

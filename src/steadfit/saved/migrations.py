@@ -1,0 +1,33 @@
+"""Older saved models, rewritten as the current format before they are checked."""
+
+from typing import Any
+
+from steadfit.saved.values import Malformed
+
+FORMAT_VERSION = 2
+
+
+def migrated(members: dict[str, Any]) -> dict[str, Any]:
+    try:
+        for step in _STEPS[members["version"] - 1 :]:
+            step(members)
+    except (KeyError, TypeError, AttributeError) as error:
+        raise Malformed(f"a part of version {members['version']} is missing or wrong") from error
+    return members
+
+
+def _from_version_1(members: dict[str, Any]) -> None:
+    """Its indicators were known by their names alone, and its tables had no floors."""
+    if schema := members["predictor"].get("schema"):
+        used = set(schema["names"] or ())
+        schema["indicators"] = {
+            name: [column, level]
+            for column, levels in schema["categories"].items()
+            for level in levels[1:]
+            if (name := f"{column}={level}") in used
+        }
+    for table in (*members["headline"].values(), *members["tables"].values()):
+        table["floors"] = {}
+
+
+_STEPS = [_from_version_1]
