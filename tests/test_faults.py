@@ -95,13 +95,15 @@ def test_no_space_for_a_report_is_a_message(tmp_path):
 
 
 @linux_only
-def test_ctrl_c_within_a_kernel_is_a_keyboard_interrupt():
+def test_ctrl_c_within_a_kernel_is_a_keyboard_interrupt(request):
     X, y = np.random.default_rng(0).normal(size=(2000, 500)), np.arange(2000) % 2
     sf.screen(X, y, method="ad-sis", n_jobs=1)
+    inherited = signal.signal(signal.SIGINT, signal.default_int_handler)  # a shell may ignore it
+    request.addfinalizer(lambda: signal.signal(signal.SIGINT, inherited))
     for wait in np.linspace(0.01, 0.05, 20):
         with pytest.raises(KeyboardInterrupt):
             threading.Timer(wait, os.kill, (os.getpid(), signal.SIGINT)).start()
-            while True:
+            for _ in range(1000):
                 sf.screen(X, y, method="ad-sis", n_jobs=1)
 
 

@@ -289,3 +289,9 @@ def test_figures_have_a_panel_a_signal(kind):
     figure = sf.plot(sf.vitals(wearables.study(4, 3, interval=3000)), kind)
     titles = [axes.get_title(loc) for axes in figure.axes for loc in ("left", "center")]
     assert [title[:5] for title in titles if title] == ["Heart", "Blood", "Tempe", "Respi"]
+
+
+def test_a_full_stop_makes_no_new_subject():
+    times = pd.date_range("2024-03-14", periods=24, freq="h")
+    readings = pd.DataFrame({"subject": ["anna"] * 23 + ["Anna."], "time": times, "heart_rate": 70})
+    assert list(sf.vitals(readings).indicators.index) == ["anna"]

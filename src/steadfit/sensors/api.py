@@ -13,6 +13,7 @@ import pandas as pd
 from steadfit.base.blocks import Pool, Progress
 from steadfit.base.columns import parse_numbers
 from steadfit.base.errors import InputError, column_error
+from steadfit.base.labels import fold_label
 from steadfit.base.names import fold
 from steadfit.base.options import documented
 from steadfit.base.words import counted, listing, suggestion
@@ -245,7 +246,7 @@ def _traits(gathered: Gathered, order: Sequence[int], *, required: bool) -> dict
     """The columns that have one value a subject."""
     traits = {}
     for column, seen in gathered.traits.items():
-        varying = [s for s, values in seen.items() if len(set(map(fold, values))) > 1]
+        varying = [s for s, values in seen.items() if len(set(map(fold_label, values))) > 1]
         if varying and required:
             raise column_error(
                 column,

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from steadfit.base.errors import InputError
-from steadfit.base.names import fold
+from steadfit.base.labels import fold_label
 from steadfit.base.words import listing
 from steadfit.sensors.clocks import Times, day_first, find_zone, stamps_in
 from steadfit.sensors.gather import Piece, flags_seen
@@ -32,10 +32,10 @@ class Zones:
     @functools.cached_property
     def _by_subject(self) -> tuple[np.ndarray, list[Any]]:
         assert isinstance(self.given, Mapping)
-        zones = {fold(subject): zone for subject, zone in self.given.items()}
-        if lacking := [subject for subject in self.subjects if fold(subject) not in zones]:
+        zones = {fold_label(subject): zone for subject, zone in self.given.items()}
+        if lacking := [subject for subject in self.subjects if fold_label(subject) not in zones]:
             raise InputError(f"No time zone is given for the subjects {listing(lacking)}.")
-        names = [str(zones[fold(subject)]) for subject in self.subjects]
+        names = [str(zones[fold_label(subject)]) for subject in self.subjects]
         distinct, codes = np.unique(names, return_inverse=True)
         return codes, [find_zone(name) for name in distinct]
 

@@ -13,6 +13,7 @@ import pyarrow as pa
 
 from steadfit.base.columns import parse_numbers
 from steadfit.base.errors import InputError, column_error
+from steadfit.base.labels import fold_label
 from steadfit.base.missing import MISSING_TEXT
 from steadfit.base.names import fold
 from steadfit.base.numerals import as_floats, is_number
@@ -155,7 +156,9 @@ class Gathered:
         if label is None:
             return -1
         if label not in self._codes:
-            code = self._codes[label] = self._folded.setdefault(fold(label), len(self.subjects))
+            code = self._codes[label] = self._folded.setdefault(
+                fold_label(label), len(self.subjects)
+            )
             if code == len(self.subjects):
                 self.subjects.append(label)
             elif str(label) != str(self.subjects[code]):
