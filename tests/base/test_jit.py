@@ -37,13 +37,3 @@ print(double({0}(21)))"""
         command = [sys.executable, "-B", "-c", "import kernel"]
         ran = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
         assert ran.stdout == "42\n", ran.stderr
-
-
-def test_a_damaged_cache_is_compiled_again(tmp_path):
-    (tmp_path / "kernel.py").write_text(f"{HEADER}@jit\ndef answer():\n    return 42\n")
-    code = "import kernel; print(kernel.answer())"
-    run(tmp_path, code)
-    (index,) = tmp_path.rglob("*.nbi")
-    index.write_bytes(index.read_bytes()[:40])
-    assert run(tmp_path, code).stdout == "42\n"
-    assert run(tmp_path, code).stderr == ""

@@ -74,7 +74,7 @@ def test_estimators_take_labels_as_they_are(labels):
 
 
 def test_selected_and_scores_index_the_table_that_was_passed():
-    table = pd.DataFrame({"id": range(30), "site": np.repeat(list("pqr"), 10), "n": X, "hit": Y})
+    table = pd.DataFrame({"id": range(30), "site": np.repeat(list("pqrst"), 6), "n": X, "hit": Y})
     found = sf.screen(table, DOSE, method="ad-sis", keep=1)
     assert list(table.columns[found.selected]) == found.names == ["hit"]
     assert (found.scores.argmax(), found.q_values.argmin(), len(found.p_values)) == (3, 3, 4)
