@@ -1,10 +1,12 @@
 """How a job is timed beside its peer: wall time, warm, the median of alternating runs."""
 
+import os
 import statistics
 import subprocess
 import sys
 import time
 from collections.abc import Callable
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -36,6 +38,16 @@ def command(*arguments):
 
 def process(*arguments):
     return lambda: subprocess.run(list(map(str, arguments)), check=True, capture_output=True).stdout
+
+
+@contextmanager
+def local_cluster():
+    """A Dask client, with one worker process a core."""
+    from distributed import LocalCluster
+
+    options = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "threads_per_worker": 1}
+    with LocalCluster(os.cpu_count(), **options) as cluster, cluster.get_client() as client:
+        yield client
 
 
 def measure(job):

@@ -10,8 +10,10 @@ import distributed
 import numpy as np
 import pandas as pd
 import pytest
+import scipy.sparse
 
 import steadfit as sf
+from benchmarks.studies.screening_findings import counts
 from steadfit.base.blocks import Pool
 from steadfit.base.cluster import connect
 from steadfit.examples import survey, wide
@@ -45,6 +47,32 @@ def test_screening(client, design, storage, tmp_path):
     }[storage]()
     local, remote = sf.screen(X, y), sf.screen(matrix, y, **options)
     pd.testing.assert_frame_equal(remote.tables()["ranking"], local.tables()["ranking"])
+
+
+@pytest.mark.parametrize("storage", ["csr", "csc", "dense", "dask"])
+def test_designs_counts_and_markers_from_disk(client, storage, tmp_path):
+    import anndata
+    import dask.array
+
+    X, y = counts(rng := np.random.default_rng(0), 120, 400)
+    stored = scipy.sparse.csr_matrix(X).asformat(storage) if storage[0] == "c" else X
+    anndata.AnnData(stored, pd.DataFrame({"y": y}).rename(index=str)).write_h5ad(
+        tmp_path / "x.h5ad"
+    )
+    matrix = sf.read_dataset(tmp_path / "x.h5ad", target="y").features
+    matrix = dask.array.from_array(X, (50, 150)) if storage == "dask" else matrix
+    days, pairs = rng.exponential(size=120), np.arange(120) // 2
+    for analysis, target, keywords in [
+        (sf.screen, y, {"covariates": days}),
+        (sf.screen, days, {"event": days < 2, "subject": pairs}),
+        (sf.markers, y, {}),
+        (sf.markers, y, {"subject": pairs}),
+    ]:
+        local = analysis(X, target, **keywords).tables()
+        for name, table in analysis(matrix, target, client=client, **keywords).tables().items():
+            pd.testing.assert_frame_equal(
+                *(x.select_dtypes("number") for x in (table, local[name]))
+            )
 
 
 def test_tall_ridge_from_zarr(client, tmp_path):

@@ -12,6 +12,7 @@ import pandas as pd
 import pytest
 
 import steadfit as sf
+from benchmarks.studies.screening_findings import counts
 from steadfit import estimators, workflows
 from steadfit.base.vocabulary import Role, heading
 from steadfit.examples import collinear, factors, survey, wearables, wide
@@ -35,6 +36,15 @@ CASES = [
     (sf.screen, CLASSES, {"method": "mv-isis", "step": 2, "ties": "right", "seed": 3}),
     (sf.screen, CLASSES | BATCH, {"fdr": 0.3}),
     (sf.screen, XY, {"slices": 3, "keep": 4}),
+    (sf.screen, XY, {"method": "ad-isis"}),
+    (sf.screen, XY | {"event": np.arange(40) % 3 > 0, "subject": np.arange(40) // 2}, {}),
+    (
+        sf.screen,
+        dict(zip("Xy", counts(np.random.default_rng(0), 60, 80), strict=True)),
+        {"seed": 2},
+    ),
+    (sf.markers, CLASSES | BATCH, {"scale": "linear"}),
+    (sf.markers, XY, {"slices": 5}),
     (sf.classify, CLASSES | BATCH, {"method": "ks-sis", "folds": 3, "seed": 1}),
     (sf.least_squares, XY | WEIGHTS, {"frequency_weights": True, "confidence": 0.9}),
     (sf.least_squares, {"X": X.assign(sum=X.hip + X.arm), "y": Y}, {"intercept": False}),
@@ -78,7 +88,17 @@ CASES = [
     ),
 ]
 ABOUT_FILES = {"read_table", "read_dataset", "save", "load", "plot", "write_report"}
-NOT_OPTIONS = {"sample_weight", "error_cov", "covariates", "also", "n_jobs", "client", "progress"}
+NOT_OPTIONS = {
+    "sample_weight",
+    "error_cov",
+    "covariates",
+    "subject",
+    "event",
+    "also",
+    "n_jobs",
+    "client",
+    "progress",
+}
 
 
 @pytest.fixture(scope="module", params=CASES, ids=lambda case: case[0].__name__)
@@ -101,7 +121,10 @@ def test_the_signature_and_the_docstring_agree_with_the_options(case):
     function, _, result = case
     parameters = inspect.signature(function).parameters.values()
     keywords = {each.name: each.default for each in parameters if each.kind is each.KEYWORD_ONLY}
-    assert keywords.keys() - NOT_OPTIONS == result.options.declared.keys()
+    assert (
+        keywords.keys() - (NOT_OPTIONS - result.options.declared.keys())
+        == result.options.declared.keys()
+    )
     for name, option in result.options.declared.items():
         assert keywords[name] in (option.default, inspect.Parameter.empty)
         assert f"\n{name}: " in function.__doc__

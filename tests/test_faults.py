@@ -28,7 +28,8 @@ resource.setrlimit(resource.RLIMIT_FSIZE, (500, -1))
 
 
 def python(folder, code):
-    (folder / "run.py").write_text(code)
+    if not (folder / "run.py").exists():
+        (folder / "run.py").write_text(code)
     environment = os.environ | {"NUMBA_CACHE_DIR": str(folder / "cache")}
     command = [sys.executable, "-B", "run.py"]
     return subprocess.run(command, cwd=folder, env=environment, capture_output=True, text=True)
@@ -77,6 +78,7 @@ def test_a_damaged_cache_is_compiled_again(tmp_path):
         (cached,) = (tmp_path / "cache").rglob(pattern)
         cached.write_bytes(cached.read_bytes()[:30])
         assert python(tmp_path, KERNEL).stdout == "42\n"
+    assert "Compiling" not in python(tmp_path, KERNEL).stderr
 
 
 @linux_only

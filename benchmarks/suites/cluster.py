@@ -1,13 +1,11 @@
 """What Dask adds to the same work on local threads, with one worker process a core."""
 
-import os
 from functools import partial
 
 import numpy as np
-from distributed import LocalCluster
 
 import steadfit as sf
-from benchmarks.harness import Job
+from benchmarks.harness import Job, local_cluster
 from steadfit.examples import survey
 
 
@@ -20,7 +18,6 @@ def breadth(scratch):
             sf.path_model, survey.MODEL, survey.survey(), tau=0.5, bootstrap=300
         ),
     }
-    options = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "threads_per_worker": 1}
-    with LocalCluster(os.cpu_count(), **options) as cluster, cluster.get_client() as client:
+    with local_cluster() as client:
         for name, run in work.items():
             yield Job(f"{name}, on Dask", partial(run, client=client), "our threads", run)

@@ -49,6 +49,8 @@ from .saved.predictions import Predictions as Predictions
 from .screening.api import screen as screen
 from .screening.classifier.api import classify as classify
 from .screening.classifier.result import Classification as Classification
+from .screening.markers import Markers as Markers
+from .screening.markers import markers as markers
 from .screening.result import Screening as Screening
 from .sensors.api import vitals as vitals
 from .sensors.result import VitalsResult as VitalsResult

@@ -1,10 +1,16 @@
 """The figures of screening and of the classifier."""
 
+import bed_reader
 import numpy as np
 import pandas as pd
 import pytest
+from matplotlib.colors import same_color
+from scipy import stats
+from scipy.special import logit
+from sklearn.metrics import roc_auc_score
 
 import steadfit as sf
+from steadfit.drawing import style
 
 
 def test_each_feature_stands_at_its_score_marked_by_how_it_was_found(clinic, panels):
@@ -29,18 +35,103 @@ def test_each_feature_stands_at_its_score_marked_by_how_it_was_found(clinic, pan
         assert label.xy == (column + 1, result.scores[column]) and column in result.selected[:3]
 
 
-def test_the_dashed_line_parts_the_features_that_differ_from_the_rest(clinic, panels):
+def points(drawn, colour):
+    own = [
+        x
+        for x in drawn.axes.collections
+        if len(x.get_offsets()) and same_color(x.get_facecolor()[0], colour)
+    ]
+    return np.vstack([each.get_offsets() for each in own])
+
+
+def test_the_volcano_has_each_effect_and_marks_just_the_discoveries(clinic, panels):
     X, y = clinic
     result = sf.screen(X, y, method="mv-sis", keep=2)
-    (drawn,) = panels(result, "scores")
-    (line,) = drawn.horizontals
-    assert list(X.columns[result.scores >= line]) == ["a", "b", "c", "d", "wide"]
-    assert drawn.ylabel == "MV index" and list(drawn.legend) == [
-        "not kept",
-        "kept on its own score",
-    ]
-    (empty,) = panels(sf.screen(X[list("efghij")], y, method="ks-sis"), "scores")
-    assert empty.horizontals == [] and empty.ylabel == "KS index"
+    (drawn,) = panels(result, "volcano")
+    table = result.tables()["marginal_scores"]
+    for own, colour in (
+        (table["q_value"] <= 0.05, style.RED),
+        (table["q_value"] > 0.05, style.PALE),
+    ):
+        expected = np.c_[table["auc"][own], -np.log10(table["p_value"][own])]
+        np.testing.assert_allclose(points(drawn, colour), expected)
+    assert drawn.xlabel.startswith("AUC, ") and drawn.verticals == [0.5]
+    assert panels(result, "scores")[0].horizontals == []
+
+
+def test_the_qq_plot_has_the_p_values_and_their_inflation(panels):
+    X = np.random.default_rng(0).normal(size=(100, 2000))
+    result = sf.screen(X, np.arange(100) % 2, method="ad-sis")
+    (drawn,) = panels(result, "qq")
+    expected, seen = points(drawn, style.BLUE).T
+    np.testing.assert_allclose(10**-seen, np.sort(result.p_values))
+    np.testing.assert_allclose(10**-expected, (np.arange(2000) + 0.5) / 2000)
+    assert drawn.axes.texts[0].get_text() == f"λ = {result.inflation:.2f}"
+    assert result.inflation == pytest.approx(1, abs=0.12)
+
+
+def test_the_manhattan_plot_puts_each_variant_on_its_chromosome(tmp_path, panels):
+    y, G = np.arange(200) % 2, np.random.default_rng(0).binomial(2, 0.3, (200, 40))
+    G[:, 25] = np.where(y, G[:, 25], 0)
+    about = {
+        "chromosome": ["1"] * 20 + ["X"] * 20,
+        "bp_position": np.tile(np.arange(1, 21), 2) * 10**6,
+    }
+    bed_reader.to_bed(
+        tmp_path / "g.bed", G * 1.0, about | {"pheno": (y + 1).astype(str)}, num_threads=1
+    )
+    data = sf.read_dataset(tmp_path / "g.bed", target="phenotype")
+    result = sf.screen(data.features, data.target)
+    (drawn,) = panels(result, "manhattan")
+    np.testing.assert_allclose(
+        points(drawn, style.RED)[-1], [20.4 + 6, -np.log10(result.p_values[25])]
+    )
+    assert [label.get_text() for label in drawn.axes.get_xticklabels()] == ["1", "X"]
+
+
+def test_the_heat_map_has_percentiles_with_the_rows_by_class(clinic):
+    X, y = clinic
+    result = sf.screen(X, y, keep=3)
+    axes = sf.plot(result, "heat_map").axes[0]
+    expected = (X[result.names].rank() - 0.5).to_numpy()[np.argsort(y, kind="stable")] / 2
+    np.testing.assert_allclose(axes.images[0].get_array(), expected.T)
+    assert [label.get_text() for label in axes.get_yticklabels()] == result.names
+
+
+def test_the_area_under_the_drawn_roc_curve_is_the_auc(clinic, panels):
+    fit = sf.classify(*clinic, method="ad-sis", keep=2)
+    x, y = panels(fit, "roc")[0].axes.lines[0].get_data()
+    expected = roc_auc_score(fit.outcome.groups, fit.held_out.probabilities[:, 1])
+    assert [np.trapezoid(y, x), fit.auc] == pytest.approx([expected] * 2)
+    weights, new = fit.tables()["weights"], clinic[0].median().to_frame().T
+    step = new.assign(
+        **{weights["feature"][0]: new[weights["feature"][0]] + fit.predictor.scale[0]}
+    )
+    change = np.diff(logit(fit.predict_proba(pd.concat([new, step]))[:, 1]))
+    assert change == pytest.approx(weights["weight"][0])
+
+
+def test_survival_curves_are_kaplan_and_meier_s(panels):
+    rng = np.random.default_rng(0)
+    x, time, event = rng.normal(size=60), rng.integers(1, 20, 60), rng.random(60) < 0.7
+    (drawn,) = panels(sf.screen(x, time, event=event), "survival")
+    high = x > np.median(x)
+    expected = stats.ecdf(stats.CensoredData.right_censored(time[high], ~event[high])).sf
+    at, alive = drawn.series("above the median").get_data()
+    np.testing.assert_allclose(alive, expected.evaluate(at))
+
+
+def test_a_dot_s_area_is_the_share_of_its_class_that_is_not_zero():
+    y = np.arange(90) % 3
+    X = np.random.default_rng(0).poisson(np.where(y[:, None] == np.arange(3), 3, 0.2))
+    axes = sf.plot(sf.markers(X, y), "dots").axes[0]
+    shown = [int(label.get_text()[1:]) for label in axes.get_xticklabels()]
+    dots = axes.collections[0]
+    for (across, down), area, shade in zip(
+        dots.get_offsets().astype(int), dots.get_sizes(), dots.get_array(), strict=True
+    ):
+        assert area == pytest.approx(70 * np.mean(X[y == down, shown[across]] != 0))
+        assert (shade == 1) == (shown[across] == down)
 
 
 def test_each_class_has_its_distribution_function_in_each_top_feature(clinic, panels):

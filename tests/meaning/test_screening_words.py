@@ -1,11 +1,14 @@
 """What screening and the classifier say."""
 
+from itertools import islice
+
 import numpy as np
 import pandas as pd
 import pytest
 from scipy import stats
 
 import steadfit as sf
+from benchmarks.studies.screening_findings import named, null_designs
 
 
 @pytest.fixture(scope="module")
@@ -58,8 +61,8 @@ def test_noise_is_ranked_but_not_called_different(study, findings):
 
 def test_features_kept_for_other_reasons_are_named_with_the_reason(clinic, findings):
     said = findings(sf.screen(*clinic, keep=4))
-    assert said.after("only because of the score given other features:").names == ["hidden"]
-    assert said.after("for a difference in spread rather than in level:").names == ["wide"]
+    assert said.after("given other features, and beyond chance:").names == ["hidden"]
+    assert said.after("rather than level, and beyond chance:").names == ["wide"]
 
 
 STEPS = {
@@ -67,7 +70,7 @@ STEPS = {
     "isis": "at a time, each time scoring",
     "rerank": "in up to 8 conditional rankings",
     "slices": "slices of the target",
-    "covariates": "normal scores and adjusted for",
+    "covariates": "adjusted for the levels of",
 }
 
 
@@ -88,7 +91,7 @@ def test_the_methods_name_the_index_and_only_the_steps_taken(study, methods, opt
     assert not result.notes
 
 
-def test_the_step_slices_and_covariates_are_stated(study, methods, notes):
+def test_the_step_slices_and_covariates_are_stated(study, methods):
     X, _ = study
     covariates = pd.DataFrame({"batch": np.tile(["x", "y"], 60), "age": X["g0"]})
     result = sf.screen(
@@ -96,9 +99,7 @@ def test_the_step_slices_and_covariates_are_stated(study, methods, notes):
     )
     said = methods(result)
     assert "added 3 at a time" in said and "against 4 classes" in said and STEPS["slices"] in said
-    assert f"{STEPS['covariates']} batch, age:" in said
-    assert notes(result).after("ranked within each level of").names == ["batch"]
-    assert notes(result).after("adjusted linearly for").names == ["age"]
+    assert f"{STEPS['covariates']} batch." in said and "adjusted for age by quantile bins" in said
 
 
 def test_missing_cells_and_a_class_of_one_are_noted(study, notes):
@@ -170,3 +171,35 @@ def test_better_than_chance_is_a_one_sided_binomial_test_at_five_per_cent(findin
         p_values.append(stats.binomtest(round(80 * fit.accuracy), 80, alternative="greater").pvalue)
         assert ("not clearly better than chance" in findings(fit)) == (p_values[-1] >= 0.05)
     assert np.histogram(p_values, [0, 0.01, 0.05, 0.2, 0.5])[0].all()
+
+
+def test_noise_kept_by_conditioning_or_spread_is_not_named():
+    runs = [
+        sf.screen(*design[1:3])
+        for seed in range(20)
+        for design in islice(null_designs(np.random.default_rng(seed), 100, 500), 2)
+    ]
+    assert np.mean([(run.found_by != "marginal").any() for run in runs]) > 0.5
+    assert np.mean([bool(named(run)) for run in runs]) <= 0.05
+
+
+@pytest.mark.parametrize(
+    ("pairs", "words"),
+    [
+        (None, "on its own: even a perfect feature has p = 0.029, and 1,143 features would have"),
+        (np.arange(8) // 2, "too small for any discovery: even a perfect feature has p = 0.12"),
+    ],
+)
+def test_a_study_too_small_for_a_discovery_says_so(pairs, words):
+    X, y = np.random.default_rng(0).normal(size=(8, 2000)), np.arange(8) % 2
+    X[:, :200] += 10 * y[:, None]
+    for analyse in (sf.screen, sf.markers):
+        assert words in " ".join(analyse(X, y, subject=pairs).findings())
+
+
+def test_markers_name_what_is_higher_in_each_class():
+    y = np.array(["B", "NK", "T"])[np.arange(90) % 3]
+    X = pd.DataFrame(np.random.default_rng(0).normal(size=(90, 3)), columns=["cd19", "cd3", "z"])
+    X["cd19"] += 5 * (y == "B")
+    X["cd3"] += 5 * (y == "T")
+    assert sf.markers(X, y).findings()[1:] == ["Higher in 'B': 'cd19'.", "Higher in 'T': 'cd3'."]

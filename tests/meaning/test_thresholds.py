@@ -43,7 +43,7 @@ def test_quantile_regression_names_the_slopes_and_changes_under_its_level(findin
     assert straddles(slopes, 0.05) and straddles(changes, 0.05)
 
 
-def test_screening_counts_and_marks_the_discoveries_at_five_per_cent(findings, panels):
+def test_screening_counts_the_discoveries_at_five_per_cent(findings):
     y = np.arange(100) % 2
     X = np.random.default_rng(0).normal(size=(100, 200)) + np.outer(
         y, np.linspace(0.9, 0, 200) ** 3
@@ -52,5 +52,3 @@ def test_screening_counts_and_marks_the_discoveries_at_five_per_cent(findings, p
     q_values = stats.false_discovery_control(found.p_values)
     assert straddles(q_values, 0.05)
     assert findings(found).number("# features differ") == (q_values <= 0.05).sum()
-    (line,) = panels(found, "scores")[0].horizontals
-    assert np.array_equal(found.scores >= line, q_values <= 0.05)

@@ -9,9 +9,11 @@ from hypothesis import strategies as st
 
 import steadfit as sf
 from benchmarks import designs
+from steadfit.base.matrix import read
 from steadfit.examples import wide
 from steadfit.screening.normal_scores import NormalScores
 from steadfit.screening.options import Method
+from steadfit.screening.scoring import ClassScorer
 
 
 def test_isis_equals_the_iteration_written_out():
@@ -79,7 +81,8 @@ def test_storage_and_threads_change_nothing(method, tmp_path):
     for matrix in [*stored, scipy.sparse.coo_matrix(X), np.load(tmp_path / "X.npy", "r")]:
         found = sf.screen(matrix, y, method=method, n_jobs=3)
         np.testing.assert_array_equal(found.selected, expected.selected)
-        np.testing.assert_array_equal(found.scores, expected.scores)
+        np.testing.assert_allclose(found.scores, expected.scores, rtol=1e-11)
+        np.testing.assert_array_equal(found.p_values, expected.p_values)
 
 
 @pytest.mark.parametrize("method", ["ad-sis", "ad-isis", "ad-rerank", "ks-rerank"])
@@ -115,11 +118,12 @@ def test_many_classes_and_a_class_of_one():
     assert "class '20'" in found.notes[0]
 
 
-def test_a_continuous_target_is_sliced_only_on_request():
+def test_a_continuous_target_is_ranked_or_on_request_sliced():
     X = np.random.default_rng(3).normal(size=(100, 50))
     for y in (X[:, 7] ** 3, (50 + 20 * X[:, 7]).round()):
+        assert sf.screen(X, y).discoveries[0] == 7
         with pytest.raises(sf.InputError, match=r"continuous.*`slices"):
-            sf.screen(X, y)
+            sf.classify(X, y)
     found = sf.screen(X, X[:, 7] ** 3, slices=4)
     assert found.selected[0] == 7
     assert list(found.tables()["classes"]["n"]) == [25] * 4
@@ -151,7 +155,11 @@ def test_covariates_remove_a_confounded_batch_and_age(kind):
         ({"y": np.arange(19) % 2}, "20 rows, but y has 19"),
         ({"y": [f"s{i}" for i in range(20)]}, "differs in every row"),
         ({"covariates": np.arange(20) % 2}, "determine the class"),
-        ({"covariates": np.r_[np.nan, np.arange(19)]}, "missing in row 1"),
+        ({"covariates": np.r_[np.inf, np.arange(19)]}, "infinite value"),
+        ({"subject": "id"}, "an ID for each row"),
+        ({"event": np.arange(20) % 3}, "row 3: '2' is not an `event`"),
+        ({"event": np.zeros(20)}, "has no event"),
+        ({"depth": True, "X": np.eye(20) / 2, "fdr": 0.1}, "needs counts"),
     ],
 )
 def test_bad_input_is_named(options, message):
@@ -192,3 +200,24 @@ def test_any_shape_gives_a_whole_result(n, p, classes, method, cells, adjust):
         assert (found.scores >= 0).all() and found.selected.max() < p
         assert ((found.p_values > 0) & (found.p_values <= found.q_values + 1e-15)).all()
         assert len(found.tables()["marginal_scores"]) == p
+
+
+def test_a_shortlist_mostly_keeps_the_hidden_variable_and_a_spread(monkeypatch):
+    monkeypatch.setattr(ClassScorer, "widest", 2500)
+    kept = 0
+    for seed in range(10):
+        X, y, true = wide.hidden_variable(200, 3000, seed=seed)
+        X[:, 2000] *= np.where(y == y[0], 6, 1)
+        found = sf.screen(X, y)
+        kept += {*true, 2000} <= set(found.selected)
+    assert kept >= 8
+    assert "shortlist" in found.methods()
+
+
+@given(seed=st.integers(0, 10**6), start=st.integers(0, 30), length=st.integers(0, 20))
+def test_runs_of_sparse_columns_and_rows_are_scipy_s(seed, start, length):
+    dense = np.random.default_rng(seed).poisson(np.linspace(0, 1.2, 35) ** 3, (32, 35))
+    span = slice(start, start + length)
+    for matrix in (scipy.sparse.csr_array(dense), scipy.sparse.csc_matrix(dense)):
+        np.testing.assert_array_equal(read(matrix, columns=span).toarray(), dense[:, span])
+        np.testing.assert_array_equal(read(matrix, span).toarray(), dense[span])

@@ -73,7 +73,7 @@ class Pool:
         self,
         function: Callable[..., T],
         matrix: Matrix,
-        *beside: np.ndarray,
+        *beside: np.ndarray | range,
         axis: int,
         size: int,
         combine: Callable | None = None,

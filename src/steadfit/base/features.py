@@ -48,9 +48,20 @@ class Features:
         columns = range(self.shape[1]) if columns is None else columns
         return [f"x{j}" if self.names is None else self.names[j] for j in columns]
 
+    def shown(self, columns: np.ndarray) -> list[str]:
+        """For a sentence or a figure: a gene's symbol if it has one, and otherwise its name."""
+        names, symbols = self.labels(columns), self.described(columns).get("symbol")
+        if symbols is None:
+            return names
+        return [x if isinstance(x, str) else name for x, name in zip(symbols, names, strict=True)]
+
     def described(self, columns: np.ndarray) -> dict[str, Any]:
         """What the file says of these features, as columns of a table."""
-        return {} if self.about is None else dict(self.about.take(columns).to_pandas().items())
+        return (
+            {}
+            if self.about is None
+            else dict(self.about.take(np.asarray(columns, int)).to_pandas().items())
+        )
 
     def places(self, columns: np.ndarray) -> np.ndarray:
         """Where these features came from in the user's table."""

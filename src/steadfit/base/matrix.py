@@ -39,7 +39,15 @@ def spans(total: int, size: int) -> list[slice]:
 
 def read(matrix: Matrix, rows: slice = ALL, columns: slice = ALL) -> Any:
     """A part of the matrix in memory: an array, or a sparse matrix if it is stored so."""
-    part = matrix if is_sparse(matrix) and rows == columns == ALL else matrix[rows, columns]
+    if is_sparse(matrix) and rows == ALL:
+        from steadfit.base.sparse import columns_of
+
+        return matrix if columns == ALL else columns_of(matrix, columns)
+    if is_sparse(matrix) and columns == ALL and matrix.format == "csr":
+        from steadfit.base.sparse import run_of
+
+        return run_of(matrix, rows)
+    part = matrix[rows, columns]
     if not is_sparse(part):
         part = unmasked(np.asanyarray(part.compute() if is_dask_array(part) else part))
         refuse_rounding(part := np.asarray(part))
@@ -68,6 +76,11 @@ def take_columns(matrix: Matrix, columns: Any) -> np.ndarray:
     for place, column in enumerate(map(int, columns)):
         taken[:, place] = dense(read(matrix, columns=slice(column, column + 1)))[:, 0]
     return taken
+
+
+def packed_form(matrix: Matrix) -> tuple[Matrix, np.ndarray] | None:
+    """For genotypes stored four to a byte: the bytes by column, and each row's place in them."""
+    return matrix.packed() if hasattr(type(matrix), "packed") else None
 
 
 def portable(matrix: Matrix) -> Matrix:

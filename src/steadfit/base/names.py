@@ -12,6 +12,10 @@ _ID_NAME = re.compile(
     rf"(?i:id|index|rownames?|编号|序号|(?:{_ID_WORDS})[ _.-]?(?:id|no\.?|number)?|.*[ _.-]id)"
     r"|.*[a-z](?:ID|Id)"
 )
+_SUBJECT_NAME = re.compile(
+    r"(?i)(?:donor|individual|person|subj|mouse|rat|animal|pair|twin|family|fid|iid|pid|患者|被试)"
+    r"[ _.-]?(?:id|no\.?|number)?"
+)
 
 
 def fold(name: object) -> str:
@@ -21,6 +25,11 @@ def fold(name: object) -> str:
 
 def looks_like_id(name: object) -> bool:
     return _ID_NAME.fullmatch(str(name).strip()) is not None
+
+
+def names_subjects(name: object) -> bool:
+    """Whether a column so named, if it repeats, says which rows come from one person or pair."""
+    return looks_like_id(name) or _SUBJECT_NAME.fullmatch(str(name).strip()) is not None
 
 
 def find_columns(

@@ -6,7 +6,7 @@ A name is snake_case. Its heading and its role follow from it, so a saved table 
 import re
 from enum import Enum, auto
 
-_CAPITALS = "aic ave bic cv gcv htmt loo mae rmse rss sd srmr vif"
+_CAPITALS = "aic auc ave bic cv gcv htmt loo mae rmse rss sd srmr vif"
 _PHRASES = {
     "std_error": "SE",
     "p_value": "p",
@@ -22,6 +22,7 @@ _PHRASES = {
     "fornell_larcker": "Fornell–Larcker",
     "chi_square": "χ²",
     "hedges_g": "Hedges’ g",
+    "log2_fold_change": "log₂ fold change",
     "alpha": "α",
     "tau": "τ",
     "df": "df",
@@ -30,12 +31,15 @@ _PHRASES = {
     **{short: short.upper() for short in _CAPITALS.split()},
 }
 _PHRASE = re.compile(f"(?<![^_])(?:{'|'.join(sorted(_PHRASES, key=len, reverse=True))})(?![^_])")
+_OF_A_CLASS = re.compile(r"(mean|weight)( \(.*\))", re.DOTALL)
 
 
 def heading(name: str) -> str:
     """'adjusted_r_squared' is 'Adjusted R²'. A name that is not snake_case is left as it is."""
     if name == "significant":
         return "Sig."
+    if of_class := _OF_A_CLASS.fullmatch(name):
+        return heading(of_class[1]) + of_class[2]
     if not re.fullmatch("[a-z][a-z0-9_]*", name):
         return name
     capitalised = name if _PHRASE.match(name) else name.capitalize()
@@ -55,6 +59,8 @@ class Role(Enum):
 
 
 def role(name: str, following: str) -> Role:
+    if _OF_A_CLASS.fullmatch(name):
+        return Role.NAME
     if name.endswith(("p_value", "q_value")):
         return Role.P_VALUE
     if name.endswith("lower") and following == name.removesuffix("lower") + "upper":

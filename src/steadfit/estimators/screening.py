@@ -11,13 +11,11 @@ from sklearn.utils.validation import check_is_fitted
 
 from steadfit.base.blocks import Pool
 from steadfit.base.columns import as_series
-from steadfit.base.features import as_features
 from steadfit.estimators.adapter import Adapter
 from steadfit.screening.api import screen
 from steadfit.screening.classifier.tuning import tune
 from steadfit.screening.options import ScreenOptions, SelectionOptions
-from steadfit.screening.outcomes import make_outcome
-from steadfit.screening.problem import make_problem
+from steadfit.screening.problem import classes_of, make_problem
 
 _ACCEPTED: dict[str, Any] = {"accept_sparse": ("csc", "csr"), "ensure_all_finite": False}
 _OWN = {"method": "ad-rerank", "n_jobs": None}
@@ -33,14 +31,18 @@ class _Screens(Adapter):
         return tags
 
 
-class Screener(SelectorMixin, _Screens, options=ScreenOptions, own=_OWN):
-    """Keep the columns that `steadfit.screen` selects. Fits `selected_` and `scores_`."""
+class Screener(SelectorMixin, _Screens, options=ScreenOptions, without=["scale"], own=_OWN):
+    """Keep the columns that `steadfit.screen` selects. Fits `selected_` and `scores_`.
+
+    In grouped folds, pass the groups to `fit` as `subject` too.
+    """
 
     slices: int | None
 
-    def fit(self, X: Any, y: Any) -> Self:
+    def fit(self, X: Any, y: Any, subject: Any = None, covariates: Any = None) -> Self:
         X, y = self._validate_training(X, y)
-        found = screen(X, y if self.slices else _as_given(y), **self.get_params())
+        target = y if self.slices else _as_given(y)
+        found = screen(X, target, subject=subject, covariates=covariates, **self.get_params())
         self.selected_, self.scores_ = found.selected, found.scores
         return self
 
@@ -50,20 +52,24 @@ class Screener(SelectorMixin, _Screens, options=ScreenOptions, own=_OWN):
 
 
 class ScreenedClassifier(
-    ClassifierMixin, _Screens, options=SelectionOptions, without=["slices"], own=_OWN
+    ClassifierMixin,
+    _Screens,
+    options=SelectionOptions,
+    without=["slices", "depth", "scale"],
+    own=_OWN,
 ):
     """The classifier of `steadfit.classify`, without its outer cross-validation.
 
     Fits `classes_`, `selected_`, `shrinkage_` and `predictor_`.
     """
 
-    def fit(self, X: Any, y: Any) -> Self:
+    def fit(self, X: Any, y: Any, subject: Any = None, covariates: Any = None) -> Self:
         X, y = self._validate_training(X, y)
         check_classification_targets(y)
         self.classes_, codes = np.unique(y, return_inverse=True)
-        options, features = SelectionOptions.among(vars(self)), as_features(X)
-        outcome = make_outcome(features, pd.Categorical(codes), options)
-        problem = make_problem(features, outcome, options)
+        options = SelectionOptions.among(vars(self))
+        problem = make_problem(X, pd.Categorical(codes), options, covariates, subject)
+        outcome = classes_of(problem, "a classifier needs")
         tuned = tune(problem, outcome, outcome.rows, Pool(self.n_jobs))
         self.predictor_, self.selected_, self.shrinkage_ = tuned
         return self

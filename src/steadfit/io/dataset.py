@@ -23,6 +23,7 @@ from steadfit.io.labels import Sheet, with_labels
 from steadfit.io.options import ReadOptions
 from steadfit.io.plink import as_phenotypes
 from steadfit.io.source import Source, local_path
+from steadfit.io.subjects import refuse_repeated_ids
 from steadfit.io.tallies import tallies
 from steadfit.io.transposing import ROW_NAMES, column_naming, sample_columns, transposed
 
@@ -49,6 +50,7 @@ def read_dataset(
     beside: Names = (),
     drop: Names = (),
     expect: Sequence[str] = (),
+    independent: bool = False,
     encoding: str | None = None,
     decimal: str | None = None,
     sheet: str | int | None = None,
@@ -62,6 +64,7 @@ def read_dataset(
     `target` and `beside` (weights or covariates, say) are looked for in the `labels` file, in the
     data's own sample annotations and among its columns. Neither they nor `drop` are features.
     `expect` names some features, which shows the way the table runs when there is no target.
+    With `independent`, a column of IDs that repeats is refused, unless it was named.
     .npy, zarr, PLINK and .h5ad stay on disk.
     """
     reading = vars(ReadOptions.among(locals()))
@@ -82,6 +85,8 @@ def read_dataset(
     found = [_pick(grid, name) for name in wanted]
     columns = [with_case_settled(column, source.letter_case) for column, _ in found]
     used = {j for _, j in found if j is not None}
+    if independent:
+        refuse_repeated_ids(grid, wanted)
     for name in dropped:
         if fold(name) not in before or _has(grid.names, name):
             used |= _to_drop(grid, name)

@@ -13,7 +13,7 @@ import pandas as pd
 from steadfit.base.errors import InputError, import_extra
 from steadfit.base.genes import about_genes
 from steadfit.base.labels import is_declared
-from steadfit.base.matrix import ALL
+from steadfit.base.matrix import ALL, read
 from steadfit.base.missing import MISSING_TEXT
 from steadfit.base.words import listing
 from steadfit.io import limits
@@ -44,10 +44,10 @@ class StoredMatrix:
             if axis is None:
                 with _open(self.path) as file:
                     return file[self.key][key]
-            if share[axis] > share[1 - axis]:
+            if share[axis] > max(share[1 - axis], 0.5):
                 with _locks.setdefault(os.getpid(), threading.Lock()):
                     matrix = _recompressed(self, self.path.stat().st_mtime_ns)
-                return matrix[key]
+                return read(matrix, *key)
             part = self.along_axis(key[axis])
             return part if share[1 - axis] == 1 else part[(ALL, key[1]) if axis == 0 else key[0]]
 

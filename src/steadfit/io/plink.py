@@ -12,6 +12,7 @@ import pyarrow.compute as pc
 
 from steadfit.base.columns import holds_words, is_missing, parse_numbers
 from steadfit.base.errors import InputError, import_extra
+from steadfit.base.matrix import Matrix
 from steadfit.base.names import fold
 from steadfit.base.words import counted, joined, listing
 from steadfit.io.cells import PADDING, nulling
@@ -38,6 +39,12 @@ class Genotypes:
             bed = _bed_reader().open_bed(self.path, *self.shape, skip_format_check=True)
             return bed.read(index, dtype="float32", num_threads=1)
 
+    def packed(self) -> tuple[Matrix, np.ndarray]:
+        shape = (self.shape[0] + 3) // 4, self.shape[1]
+        with reading(self.path, "PLINK"):
+            stored = np.memmap(self.path, np.uint8, "r", len(_MAGIC), shape, "F")
+        return stored, np.arange(self.shape[0])
+
 
 def open_plink(source: Source) -> Grid:
     path = source.path
@@ -45,7 +52,10 @@ def open_plink(source: Source) -> Grid:
     with path.open("rb") as file:
         if file.read(3) != _MAGIC:
             raise InputError(f"'{path.name}' is no PLINK .bed file. Write one with --make-bed.")
-    samples, names = _samples(_companion(source, ".fam")), _variants(_companion(source, ".bim"))
+    samples, (names, about) = (
+        _samples(_companion(source, ".fam")),
+        _variants(_companion(source, ".bim")),
+    )
     if path.stat().st_size != 3 + len(names) * ((len(samples) + 3) // 4):
         raise InputError(
             f"'{path.name}' is not the size that its {len(samples):,} samples and {len(names):,} "
@@ -53,7 +63,9 @@ def open_plink(source: Source) -> Grid:
         )
     genotypes = Genotypes(path, (len(samples), len(names)))
     decisions = ["PLINK, left on disk", "counts of allele 1"]
-    return Grid(path, names, genotypes, {}, decisions, (), samples.index, samples, plink=True)
+    return Grid(
+        path, names, genotypes, {}, decisions, (), samples.index, samples, about, plink=True
+    )
 
 
 def _bed_reader() -> ModuleType:
@@ -82,16 +94,20 @@ def _six_columns(source: Source, wanted: Sequence[int]) -> Iterator[list[pa.Arra
             yield [pc.list_element(fields, j) for j in wanted]
 
 
-def _variants(source: Source) -> PackedNames:
-    """A variant without a name has its place, as in 7:117559590."""
-    blocks = [
-        pc.coalesce(nulling(name, ["."]), pc.binary_join_element_wise(chromosome, position, ":"))
-        for chromosome, name, position in _six_columns(source, (0, 1, 3))
-    ]
-    names = pa.chunked_array(blocks, pa.string()).combine_chunks()
+def _variants(source: Source) -> tuple[PackedNames, pa.Table]:
+    """Their names, and their places and first alleles. With no name, it is as in 7:117559590."""
+    blocks = list(_six_columns(source, (0, 1, 3, 4)))
+    chromosome, name, position, allele = (
+        pa.chunked_array([block[j] for block in blocks], pa.string()) for j in range(4)
+    )
+    place = pc.binary_join_element_wise(chromosome, position, ":")
+    names = pc.coalesce(nulling(name, ["."]), place).combine_chunks()
     if pc.count_distinct(names).as_py() < len(names):
         names = pa.array(numbered(names.to_pylist()))
-    return PackedNames(names)
+    with reading(source.path, "PLINK"):
+        position = position.cast(pa.float64()).cast(pa.int64())
+    about = pa.table({"chromosome": chromosome, "position": position, "allele": allele})
+    return PackedNames(names), about
 
 
 def _samples(source: Source) -> pd.DataFrame:

@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from steadfit.base.matrix import Matrix, dense, is_sparse, portable, read
+from steadfit.base.matrix import ALL, Matrix, dense, is_sparse, packed_form, portable, read
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,6 +44,14 @@ class MatrixView:
             values: Any = part.data if is_sparse(part) else part
             values[np.isin(values, np.array(self.missing, self.dtype))] = np.nan
         return part
+
+    def packed(self) -> tuple[Matrix, np.ndarray] | None:
+        if self.missing or (inner := packed_form(self.matrix)) is None:
+            return None
+        stored, places = inner
+        return MatrixView(stored, omitted=self.omitted), places[
+            ALL if self.rows is None else self.rows
+        ]
 
     def __getstate__(self) -> dict[str, Any]:
         return vars(replace(self, matrix=portable(self.matrix)))

@@ -35,12 +35,7 @@ def open_workbook(source: Source) -> TextTable:
         name, rows = _choose_sheet(book, source)
         remarks = _mark_uncalculated(rows, parts.uncalculated(name) if parts else [])
         if parts is None or "merges" in parts.holds:
-            _fill_merged(
-                rows,
-                parts.ods_merges(name)
-                if parts and parts.is_ods
-                else book.get_sheet_by_name(name).merged_cell_ranges,
-            )
+            _fill_merged(rows, _merged_ranges(book, parts, name))
     source = replace(source, decimal=source.decimal or _typed_decimal(rows, path.name))
     text = _as_text(rows, source.decimal or ".")
 
@@ -67,6 +62,14 @@ def _mark_uncalculated(rows: Rows, cells: list[Cell]) -> list[str]:
         f"{cells[0][0] + 1} on, read as {UNCALCULATED} To give them values, open the file in a "
         "spreadsheet and save it."
     ]
+
+
+def _merged_ranges(
+    book: CalamineWorkbook, parts: Parts | None, sheet: str
+) -> list[tuple[Cell, Cell]]:
+    if parts is not None and parts.is_ods:
+        return parts.ods_merges(sheet)
+    return book.get_sheet_by_name(sheet, load_merged_cells=True).merged_cell_ranges
 
 
 def _fill_merged(rows: Rows, ranges: Iterable[tuple[Cell, Cell]]) -> None:

@@ -32,10 +32,10 @@ class SavedModel(Result):
     report: Section
 
     def __getattr__(self, name: str) -> Any:
-        """As on the fit: a path model's tables by name, and the predictor's fields and methods."""
+        """As on the fit: a path model's tables and any weights, or else the predictor's own."""
         if not name.startswith("_") and "predictor" in vars(self):
-            for table in self.report.tables if self.kind == "path_model" else ():
-                if table.name == name:
+            for table in self.report.tables:
+                if table.name == name and (self.kind == "path_model" or name == "weights"):
                     return table.frame.copy()
             if hasattr(self.predictor, name):
                 return getattr(self.predictor, name)

@@ -7,7 +7,12 @@ import numpy as np
 from scipy.special import chdtri
 
 from steadfit.screening.kernels.gaps import Form
-from steadfit.screening.significance.tails import leading_term, skewness
+
+
+def three_moment_quantile(first: float, second: float, third: float, level: float) -> float:
+    """Of Σ λ χ², from the χ² that shares its first three moments, given Σλ, Σλ² and Σλ³."""
+    scale, df = third / second, second**3 / third**2
+    return float(first + scale * (chdtri(df, level) - df))
 
 
 @dataclass(frozen=True)
@@ -25,12 +30,6 @@ class Index(ABC):
     def null_threshold(self, sizes: np.ndarray, level: float) -> float:
         """Roughly the score that an untied null column passes with probability `level`."""
 
-    @abstractmethod
-    def as_chi_square(
-        self, scores: np.ndarray, weights: np.ndarray, F: np.ndarray, sizes: np.ndarray
-    ) -> tuple[np.ndarray, int, float]:
-        """For `tails.tail_ratio`, given the gaps' weights and the share F of rows below each."""
-
 
 @dataclass(frozen=True)
 class SummedGaps(Index):
@@ -42,20 +41,8 @@ class SummedGaps(Index):
         return observed.sum(axis=1) / sizes.sum()
 
     def null_threshold(self, sizes: np.ndarray, level: float) -> float:
-        """From the χ² that shares the limit's first three moments."""
         first, second, third = (len(sizes) - 1) * np.array(self.power_sums)
-        scale, df = third / second, second**3 / third**2
-        return float(first + scale * (chdtri(df, level) - df)) / sizes.sum()
-
-    def as_chi_square(
-        self, scores: np.ndarray, weights: np.ndarray, F: np.ndarray, sizes: np.ndarray
-    ) -> tuple[np.ndarray, int, float]:
-        """Far out, the index is its leading term plus the mean of the rest."""
-        n, df, variance = sizes.sum(), len(sizes) - 1, F * (1 - F)
-        leading, steps = leading_term(weights, F)
-        x = df + (scores * (n - 1) / n - df * weights @ variance) / leading
-        lone_boundaries = weights * np.sqrt(variance) * (1 - 2 * F) / (weights @ variance)
-        return x, df, max(skewness(steps, F), float(np.linalg.norm(lone_boundaries)))
+        return three_moment_quantile(first, second, third, level) / sizes.sum()
 
 
 class LargestGap(Index):
@@ -71,13 +58,6 @@ class LargestGap(Index):
         distinct, repeats = np.unique(variances, return_counts=True)
         tail = 2 * np.exp(-2 * grid[:, None] ** 2 / distinct) @ repeats
         return float(grid[tail > level][-1])
-
-    def as_chi_square(
-        self, scores: np.ndarray, weights: np.ndarray, F: np.ndarray, sizes: np.ndarray
-    ) -> tuple[np.ndarray, int, float]:
-        variance = F * (1 - F)
-        x = scores**2 / (variance.max() * (1 / np.sort(sizes)[:2]).sum())
-        return x, 2, skewness(np.arange(len(F)) == variance.argmax(), F)
 
 
 INDICES = {

@@ -9,25 +9,25 @@ from scipy.special import ndtri
 from steadfit.base.seeds import stream
 from steadfit.screening.kernels.lanes import WIDTH
 from steadfit.screening.kernels.ranks import look_up, rank_strips
-from steadfit.screening.kernels.strips import empty_strips, project_out, to_strips
+from steadfit.screening.kernels.strips import centre_within, empty_strips, project_out, to_strips
+from steadfit.screening.residuals import orthonormal_basis
 
 
 @dataclass(frozen=True, eq=False)
 class NormalScores:
     """A column's random tie-breaks depend on the seed and its position alone.
 
-    `strata` are the rows of each batch, which are ranked among themselves so that a batch may
-    shift, stretch or bend a feature. `covariates` are regressed out.
+    The scores are centred within `batches`, and `covariates` are regressed out.
     """
 
     n: int
     seed: int
-    strata: tuple[np.ndarray, ...] = ()
+    batches: np.ndarray | None = None
     covariates: np.ndarray | None = None
 
     @property
     def adjusts(self) -> bool:
-        return bool(self.strata) or self.covariates is not None
+        return self.batches is not None or self.covariates is not None
 
     @property
     def rank_type(self) -> np.dtype:
@@ -37,24 +37,16 @@ class NormalScores:
         """Strips of ranks, a compact form of the scores. A constant column's are all 0."""
         salts = np.zeros((-(-len(positions) // WIDTH), WIDTH), np.int64)
         salts.flat[: len(positions)] = _scramble(positions + self._row_salts[0])
-        if not self.strata:
-            return self._rank(columns, self._order, self._row_salts, salts)
         ranks = np.empty((len(salts), self.n, WIDTH), self.rank_type)
-        varies = np.zeros(salts.shape, bool)
-        for rows in self.strata:
-            within = self._rank(
-                columns[rows], self._order[rows].argsort(), self._row_salts[rows], salts
-            )
-            lots = _scramble(salts[:, None] * self._row_salts[rows, None]) / 2.0**64 + 0.5
-            shares = np.where(within.any(axis=1, keepdims=True), (within + lots) / len(rows), lots)
-            ranks[:, rows] = np.minimum(shares * self.n, self.n - 1)
-            varies |= within.any(axis=1)
-        return ranks * varies[:, None]
+        rank_strips(to_strips(columns).view(np.int64), self._order, self._row_salts, salts, ranks)
+        return ranks
 
     def strips(self, ranks: np.ndarray, basis: np.ndarray | None = None) -> np.ndarray:
         """The scores' residuals on `basis`, which defaults to the covariates'."""
         strips = empty_strips(len(ranks), self.n)
         look_up(self._table, ranks, strips)
+        if self.batches is not None:
+            centre_within(strips, self.batches)
         if basis is not None or self.covariates is not None:
             project_out(strips, self._own_basis if basis is None else basis)
         return strips
@@ -62,14 +54,7 @@ class NormalScores:
     def basis(self, regressors: np.ndarray) -> np.ndarray:
         """Orthonormal rows that span a constant, the covariates and the regressors."""
         known = [] if self.covariates is None else [self.covariates]
-        return orthonormal_basis(np.column_stack([*known, regressors]))
-
-    def _rank(
-        self, columns: np.ndarray, order: np.ndarray, row_salts: np.ndarray, salts: np.ndarray
-    ) -> np.ndarray:
-        ranks = np.empty((len(salts), len(columns), WIDTH), self.rank_type)
-        rank_strips(to_strips(columns).view(np.int64), order, row_salts, salts, ranks)
-        return ranks
+        return orthonormal_basis(np.column_stack([*known, regressors]), self.batches)
 
     @cached_property
     def _own_basis(self) -> np.ndarray:
@@ -86,16 +71,6 @@ class NormalScores:
     @cached_property
     def _row_salts(self) -> np.ndarray:
         return stream(self.seed, 1).integers(-(2**63), 2**63, self.n) | 1
-
-
-def orthonormal_basis(regressors: np.ndarray) -> np.ndarray:
-    """Orthonormal rows that span a constant and the regressors, which may be collinear."""
-    n = len(regressors)
-    varying = regressors[:, np.ptp(regressors, axis=0) > 0]
-    centred = (varying - varying.mean(axis=0)) / np.ptp(varying, axis=0)  # so squares stay finite
-    design = np.column_stack([np.full(n, n**-0.5), centred / np.linalg.norm(centred, axis=0)])
-    directions, lengths, _ = np.linalg.svd(design, full_matrices=False)
-    return np.ascontiguousarray(directions[:, lengths > 1e-10].T)
 
 
 def _scramble(numbers: np.ndarray) -> np.ndarray:

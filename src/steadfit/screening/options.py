@@ -10,7 +10,17 @@ ITERATIONS = ("sis", "isis", "rerank")
 Method: Any = Literal[tuple(f"{index}-{kind}" for index in INDEX_NAMES for kind in ITERATIONS)]
 
 
-class SelectionOptions(Seeded):
+class MarkerOptions(Seeded):
+    slices: int | None = option(None, "Cut a continuous target into this many classes.", least=2)
+    depth: bool | Literal["auto"] = option(
+        "auto", "Test counts at equal depth. By default, if their depth goes with the target."
+    )
+    scale: Literal["auto", "linear", "log2", "ln", "none"] = option(
+        "auto", "For fold changes, the values' scale: linear, log2, ln, or none."
+    )
+
+
+class SelectionOptions(MarkerOptions):
     method: Method = option(
         "ad-rerank", f"An index ({', '.join(INDEX_NAMES)}), then -sis, -isis or -rerank."
     )
@@ -18,7 +28,6 @@ class SelectionOptions(Seeded):
     ties: Literal["symmetric", "right"] = option(
         "symmetric", "symmetric scores x and −x alike; right is the published rule."
     )
-    slices: int | None = option(None, "Cut a continuous target into this many classes.", least=2)
     step: int = option(5, "Features that each round of isis adds.", least=1)
 
     @property

@@ -1,36 +1,38 @@
 """A screening problem, checked and labelled once: the features, the outcome and the method."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from steadfit.base.blocks import Pool
-from steadfit.base.columns import as_numbers, parse_numbers, row_label
+from steadfit.base.checks import check_one_of
+from steadfit.base.columns import as_numbers, as_series, is_missing
 from steadfit.base.errors import InputError
-from steadfit.base.features import Features, check_rows
-from steadfit.base.frames import as_native
-from steadfit.base.labels import as_labels, is_categorical
-from steadfit.base.words import counted, listing
+from steadfit.base.features import Features, as_features, check_rows
+from steadfit.base.labels import as_labels, is_declared
+from steadfit.base.matrix import is_sparse
+from steadfit.base.words import counted, joined
 from steadfit.screening import iterations
-from steadfit.screening.normal_scores import NormalScores, orthonormal_basis
+from steadfit.screening.covariates import Covariates
+from steadfit.screening.indices import INDICES
+from steadfit.screening.normal_scores import NormalScores
 from steadfit.screening.options import SelectionOptions
-from steadfit.screening.outcomes import Outcome
+from steadfit.screening.outcomes.classes import Classes, as_classes, as_slices
+from steadfit.screening.outcomes.continuous import Continuous, looks_continuous
+from steadfit.screening.outcomes.outcome import Outcome
+from steadfit.screening.outcomes.survival import as_survival
 from steadfit.screening.passes import Columns
-
-MOST_BATCH_CODES = 10  # a covariate of no more whole numbers than this names batches
+from steadfit.screening.scoring import ClassScorer
+from steadfit.screening.strata import make_design
 
 
 @dataclass(frozen=True, eq=False)
 class Problem:
-    """`adjusted` names the covariates, which are `batches` and continuous `covariates`."""
-
     features: Features
     outcome: Outcome
-    batches: np.ndarray | None
-    covariates: np.ndarray | None
-    adjusted: list[str]
+    covariates: Covariates
     options: SelectionOptions
     notes: tuple[str, ...]
 
@@ -39,17 +41,27 @@ class Problem:
         n = len(self.outcome.rows)
         return min(self.options.keep or int(n / np.log(n)), self.features.shape[1])
 
+    def subjects(self, rows: np.ndarray) -> np.ndarray | None:
+        """These rows', unless each row has its own."""
+        own = None if self.covariates.subjects is None else self.covariates.subjects[rows]
+        return None if own is None or len(np.unique(own)) == len(own) else own
+
     def columns(self, rows: np.ndarray) -> Columns:
         """The features on these rows, ready to be scored."""
-        batches = np.empty(0) if self.batches is None else self.batches[rows]
-        normal = NormalScores(
-            len(rows),
-            self.options.seed,
-            tuple(np.flatnonzero(batches == batch) for batch in np.unique(batches)),
-            None if self.covariates is None else self.covariates[rows],
-        )
-        some = None if len(rows) == self.features.shape[0] else rows
-        return Columns(self.features.values, some, self.outcome.scorer(rows, self.options), normal)
+        some, options = None if len(rows) == self.features.shape[0] else rows, self.options
+        if (
+            isinstance(self.outcome, Classes)
+            and not self.covariates.names
+            and self.subjects(rows) is None
+        ):
+            labels, index = self.outcome.labels[rows], INDICES[options.index]
+            scorer = ClassScorer(labels, index, options.ties == "symmetric")
+            return Columns(
+                self.features.values, some, scorer, NormalScores(len(rows), options.seed)
+            )
+        design = make_design(self.outcome, self.covariates, rows)
+        normal = NormalScores(len(rows), options.seed, design.batches, design.regressors)
+        return Columns(self.features.values, some, design, normal)
 
     def select(self, columns: Columns, pool: Pool) -> iterations.Selection:
         keep, kind = self.keep, self.options.iteration
@@ -59,55 +71,60 @@ class Problem:
 
 
 def make_problem(
-    features: Features, outcome: Outcome, options: SelectionOptions, covariates: Any = None
+    X: Any,
+    y: Any,
+    options: SelectionOptions,
+    covariates: Any = None,
+    subject: Any = None,
+    event: Any = None,
 ) -> Problem:
-    notes = [*features.notes, *outcome.notes]
-    if unlabelled := features.shape[0] - len(outcome.rows):
-        notes.append(f"Left out {counted(unlabelled, 'row')} with no value of '{outcome.name}'.")
-    adjusting = _covariates(features, covariates, outcome, notes)
-    return Problem(features, outcome, *adjusting, options, tuple(notes))
-
-
-def _covariates(
-    features: Features, covariates: Any, outcome: Outcome, notes: list[str]
-) -> tuple[np.ndarray | None, np.ndarray | None, list[str]]:
-    """Each row's batch (its combination of categories), the other covariates, and their names."""
-    if covariates is None:
-        return None, None, []
-    table = pd.DataFrame(covariates := as_native(covariates))
-    check_rows(features, covariates, "covariates")
-    used = outcome.rows
-    categorical, continuous = {}, {}
-    for name, column in table.items():
-        codes, levels, respelt = as_labels(column)
-        notes += respelt
-        if len(absent := used[codes[used] < 0]):
-            row = row_label(column.index, int(absent[0]))
-            raise InputError(
-                f"The covariate '{name}' is missing in {row}. Fill it in.", column=name
-            )
-        numbers = parse_numbers(pd.Series(levels))[0]
-        coded = len(levels) <= MOST_BATCH_CODES and not (numbers % 1).any()
-        if coded or is_categorical(column):
-            categorical[name] = codes
-        elif not np.isfinite((values := as_numbers(column))[used]).all():
-            raise InputError(f"The covariate '{name}' has an infinite value.")
-        else:
-            continuous[name] = values
-    batches = regressors = None
-    members = outcome.regressors()
-    if categorical:
-        notes.append(f"Features were ranked within each level of {listing(list(categorical))}.")
-        batches = np.unique(list(categorical.values()), axis=1, return_inverse=True)[1].ravel()
-        members -= pd.DataFrame(members).groupby(batches[used]).transform("mean").to_numpy()
-    if continuous:
-        notes.append(f"Features were adjusted linearly for {listing(list(continuous))}.")
-        regressors = np.column_stack(list(continuous.values()))
-        basis = orthonormal_basis(regressors[used])
-        members -= basis.T @ (basis @ members)
-    if np.abs(members).max() < 1e-8:
-        raise InputError(
-            f"The covariates ({listing(list(table))}) determine the class, so nothing is left to "
-            "screen for after adjusting. Leave out the one that goes with the class."
+    features = _without_repeated_cells(as_features(X))
+    check_rows(features, y if hasattr(y, "__len__") else [y], "y")
+    target, adjusting = as_series(y, "y"), Covariates.of(features, covariates, subject)
+    gaps = {name: rows for name, rows in adjusting.gaps.items() if rows.any()}
+    if gaps:  # a nullable type, so that whole-number classes stay so
+        whole = target.convert_dtypes() if target.dtype.kind in "biu" else target
+        target = whole.mask(np.any(list(gaps.values()), axis=0))
+    if event is not None:
+        check_rows(features, event, "event")
+        event = as_series(event, "event")
+    outcome = make_outcome(target, event, options.slices)
+    notes = [*features.notes, *outcome.notes, *adjusting.notes]
+    if unused := features.shape[0] - len(outcome.rows):
+        given = [as_series(y, "y"), *([] if event is None else [event])]
+        absent = [f"'{x.name}'" for x in given if is_missing(x).any()] + [f"'{x}'" for x in gaps]
+        notes.append(
+            f"Left out {counted(unused, 'row')} with no value of {joined(absent, last='or')}."
         )
-    return batches, regressors, [str(name) for name in table]
+    return Problem(features, outcome, adjusting, options, tuple(notes))
+
+
+def make_outcome(target: pd.Series, event: pd.Series | None, slices: int | None) -> Outcome:
+    check_one_of(event=event, slices=slices)
+    if event is not None:
+        return as_survival(target, event)
+    if slices:
+        return as_slices(target, slices)
+    labelled = as_labels(target)
+    if not is_declared(target) and looks_continuous(labelled):
+        return Continuous(str(target.name), as_numbers(target))
+    return as_classes(target, labelled)
+
+
+def classes_of(problem: Problem, purpose: str) -> Classes:
+    if not isinstance(problem.outcome, Classes):
+        raise InputError(
+            f"The target '{problem.outcome.name}' looks continuous, and {purpose} classes. To cut "
+            "it into classes at its quantiles, give `slices=5`. If the numbers name classes, write "
+            "them as text, such as 'class 1'."
+        )
+    return problem.outcome
+
+
+def _without_repeated_cells(features: Features) -> Features:
+    """A sparse matrix may store a cell as several terms, and in any order."""
+    if not is_sparse(features.values) or features.values.has_canonical_format:
+        return features
+    summed = features.values.copy()
+    summed.sum_duplicates()
+    return replace(features, values=summed)

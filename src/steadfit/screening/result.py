@@ -1,30 +1,46 @@
 """What screening found."""
 
 from collections.abc import Iterator
-from functools import cached_property, partial
+from dataclasses import replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy.special import chdtri
 
 from steadfit.base.matrix import Matrix
 from steadfit.base.result import Result
-from steadfit.base.section import Chart, Section
+from steadfit.base.section import Section
 from steadfit.base.table import Table
 from steadfit.base.words import counted, listing
-from steadfit.drawing import style
-from steadfit.drawing.style import Figure
+from steadfit.screening import figures, verdicts, wording
+from steadfit.screening.effects import odds_ratios
+from steadfit.screening.evidence import Evidence
 from steadfit.screening.indices import INDICES
-from steadfit.screening.iterations import ROUNDS, SPREAD, best
+from steadfit.screening.iterations import ROUNDS, SPREAD, Selection, best
+from steadfit.screening.outcomes.classes import Classes
 from steadfit.screening.problem import Problem
-from steadfit.screening.significance.permutation import Significance
+from steadfit.screening.scoring import ClassScorer
 
-MOST_LISTED, LABELLED = 100_000, 3
-FOUND_BY = {
-    "marginal": ("kept on its own score", style.BLUE, "o"),
-    "conditioning": ("found only by conditioning", style.RED, "D"),
-    "spread": ("found by its spread", style.GREEN, "s"),
-}
+MOST_LISTED, NAMED = 100_000, 3
+INFLATED = 1.1
+_PRINTED = [
+    "rank",
+    "feature",
+    "symbol",
+    "score",
+    "p_value",
+    "q_value",
+    "direction",
+    "auc",
+    "log2_fold_change",
+    "allele",
+    "odds_ratio",
+    "correlation",
+    "hazard_ratio",
+    "found_by",
+]
 
 
 class Screening(Result):
@@ -35,12 +51,25 @@ class Screening(Result):
 
     title = "Feature screening"
 
-    kept: np.ndarray
-    rounds: np.ndarray
-    marginal: np.ndarray
-    problem: Problem
-    significance: Significance
+    selection: Selection
+    evidence: Evidence
     fdr: float | None
+
+    @property
+    def problem(self) -> Problem:
+        return self.evidence.problem
+
+    @property
+    def kept(self) -> np.ndarray:
+        return self.selection.columns
+
+    @property
+    def rounds(self) -> np.ndarray:
+        return self.selection.rounds
+
+    @property
+    def marginal(self) -> np.ndarray:
+        return self.selection.marginal.scores
 
     @property
     def selected(self) -> np.ndarray:
@@ -54,17 +83,33 @@ class Screening(Result):
 
     @property
     def p_values(self) -> np.ndarray:
-        """Of every column's marginal score. Computed on first use."""
-        return self.problem.features.by_column(self.significance.p_values, np.minimum, 1)
+        """Of every column on its own. Computed on first use."""
+        return self.problem.features.by_column(self.evidence.p_values, np.minimum, 1)
 
     @property
     def q_values(self) -> np.ndarray:
-        return self.problem.features.by_column(self.significance.q_values, np.minimum, 1)
+        return self.problem.features.by_column(self.evidence.q_values, np.minimum, 1)
 
     @property
     def names(self) -> list[str]:
         """The kept columns' names, best first."""
         return self.problem.features.labels(self.kept)
+
+    @property
+    def level(self) -> float:
+        """The false discovery rate."""
+        return self.fdr or 0.05
+
+    @cached_property
+    def discoveries(self) -> np.ndarray:
+        """The features with a q-value within the level, strongest first."""
+        return self.evidence.strongest(np.flatnonzero(self.evidence.q_values <= self.level))
+
+    @property
+    def inflation(self) -> float:
+        """λ: the χ² of the median p-value, over its null value. Constant features do not count."""
+        p_values = self.evidence.p_values[self.evidence.tested.scores > 0]
+        return float(chdtri(1, np.median(p_values)) / chdtri(1, 0.5)) if len(p_values) else np.nan
 
     @cached_property
     def found_by(self) -> np.ndarray:
@@ -78,83 +123,137 @@ class Screening(Result):
         return self.problem.features.schema(self.kept).select(X)
 
     def ranking(self) -> pd.DataFrame:
-        table = self._marginal_table(self.kept)
+        return self._ranking.copy()
+
+    @cached_property
+    def _ranking(self) -> pd.DataFrame:
+        table, outcome = self._table(self.kept), self.problem.outcome
+        if (
+            self.evidence.scale.genotypes
+            and isinstance(outcome, Classes)
+            and len(outcome.classes) == 2
+        ):
+            ratios = odds_ratios(self.evidence.columns, outcome.groups, self.kept)
+            table.insert(list(table).index("auc") + 1, "odds_ratio", ratios)
         return table.assign(round=np.maximum(self.rounds, 0), found_by=self.found_by)
 
-    def sections(self) -> list[Section]:
-        caption = (
-            "The marginal index of each feature, in the order of the file. Features above the "
-            "dashed line, if there is one, have a q-value of 0.05 or less."
-        )
-        chart = Chart("scores", "Every feature's score", caption, partial(_draw_scores, self))
-        kept = dict(zip(self.kept.tolist(), self.names, strict=True))
-        own = Section(self._tables(), self._findings(), self._methods(), [chart])
-        return [own, self.problem.outcome.section(self.significance.columns, kept)]
+    @cached_property
+    def listed(self) -> tuple[np.ndarray, pd.DataFrame]:
+        """The features of the table 'marginal_scores', and that table."""
+        columns = best(self.marginal, MOST_LISTED)
+        return columns, self._table(columns)
 
-    def _tables(self) -> Iterator[Table]:
-        caption = (
-            "The kept features, best first. The score, p-value and q-value describe each "
-            "feature on its own, so one found by conditioning may have a large p-value. Round 0 is "
-            "the first look at each feature; later rounds look at it given others."
-        )
-        yield Table("ranking", caption, self.ranking())
-        caption = f"Every feature on its own, or the top {MOST_LISTED:,} of more."
-        listed = best(self.marginal, MOST_LISTED)
-        yield Table("marginal_scores", caption, self._marginal_table(listed))
-
-    def _marginal_table(self, columns: np.ndarray) -> pd.DataFrame:
+    def _table(self, columns: np.ndarray) -> pd.DataFrame:
+        features, evidence = self.problem.features, self.evidence
         return pd.DataFrame(
             {
                 "rank": np.arange(1, len(columns) + 1),
-                "feature": self.problem.features.labels(columns),
-                **self.problem.features.described(columns),
+                "feature": features.labels(columns),
+                **features.described(columns),
                 "score": self.marginal[columns],
-                "p_value": self.significance.p_values[columns],
-                "q_value": self.significance.q_values[columns],
+                "p_value": evidence.p_values[columns],
+                "q_value": evidence.q_values[columns],
+                **evidence.effects(columns),
             }
         )
 
+    def sections(self) -> list[Section]:
+        own = Section(
+            self._tables(),
+            self._findings(),
+            self._methods(),
+            figures.charts(self),
+            self._summary(),
+            [wording.BENJAMINI_HOCHBERG],
+        )
+        shown = self.problem.features.shown(self.kept)
+        kept = dict(zip(self.kept.tolist(), shown, strict=True))
+        return [own, self.problem.outcome.section(self.evidence.shown, kept)]
+
+    def _leading_tables(self) -> Iterator[Table]:
+        evidence = self.evidence
+        about = self.problem.outcome.about_effects(evidence.scale, evidence.columns.normal.adjusts)
+        caption = (
+            "The kept features, best first. The score, p-value and q-value describe each "
+            "feature on its own, so one found by conditioning may have a large p-value. Round 0 is "
+            f"the first look at each feature; later rounds look at it given others. {about}"
+        )
+        if "odds_ratio" in self._ranking:
+            caption += " The odds ratio of that class is for each copy of the allele."
+        yield Table("ranking", caption, self._ranking)
+        if evidence.depth and self.fdr is None and len(self.discoveries):
+            caption = f"The discoveries at equal depth, strongest first. {about}"
+            yield Table("discoveries", caption, self._table(self.discoveries[:MOST_LISTED]))
+
+    def _tables(self) -> Iterator[Table]:
+        yield from self._leading_tables()
+        caption = f"Every feature on its own, or the top {MOST_LISTED:,} of more."
+        yield Table("marginal_scores", caption, self.listed[1])
+
+    def _summary(self) -> Iterator[Table]:
+        *_, table = self._leading_tables()
+        yield replace(table, frame=table.frame.filter(_PRINTED))
+
     def _findings(self) -> Iterator[str]:
-        outcome, level = self.problem.outcome, self.fdr or 0.05
-        what, relation = outcome.words
+        outcome, evidence = self.problem.outcome, self.evidence
+        what, verb, relation = outcome.words
         yield (
             f"Kept {len(self.kept):,} of {counted(len(self.marginal), 'feature')}, screened "
-            f"against the {what} of '{outcome.name}' in {len(outcome.rows):,} rows."
+            f"against the {what} of '{outcome.name}' in {wording.sample(evidence)}."
         )
-        rate = f"{relation} at a false discovery rate of {100 * level:g}%"
-        if discoveries := int((self.significance.q_values <= level).sum()):
-            strongest = self.problem.features.labels(best(self.marginal, min(3, discoveries)))
+        rate = f"{relation} at a false discovery rate of {100 * self.level:g}%"
+        if count := len(self.discoveries):
             yield (
-                f"Taken one at a time, {counted(discoveries, 'feature')} "
-                f"{'differs' if discoveries == 1 else 'differ'} {rate}. "
-                f"Strongest: {listing(strongest)}."
+                f"Taken one at a time, {counted(count, 'feature')} {verb}{'s' * (count == 1)} "
+                f"{rate}. Strongest: {self._listing(self.discoveries[:NAMED])}."
             )
         else:
             yield (
-                f"Taken one at a time, no feature differs {rate}. "
+                f"Taken one at a time, no feature {verb}s {rate}. "
                 "A place in the ranking is no evidence by itself."
             )
-        for how, words in [
-            ("conditioning", "only because of the score given other features"),
-            ("spread", "for a difference in spread rather than in level"),
-        ]:
-            if names := self.problem.features.labels(self.kept[self.found_by == how]):
-                yield f"Kept {words}: {listing(names)}."
+            yield from filter(
+                None, [wording.too_small(evidence.least_p_value, len(self.marginal), self.level)]
+            )
+        yield from wording.unequal_depth(evidence)
+        if evidence.depth is None:
+            yield from self._found_otherwise()
+        elif self.fdr is None:
+            yield "The scores and the ranking still include depth."
+        if evidence.scale.genotypes and len(self.marginal) >= 1000 and self.inflation > INFLATED:
+            yield (
+                f"The p-values are inflated (λ = {self.inflation:.2f}), as by ancestry or batches. "
+                "Adjust for those as covariates before trusting a discovery."
+            )
+
+    def _found_otherwise(self) -> Iterator[str]:
+        columns, given = self.evidence.columns, self.selection.given
+        hidden = verdicts.by_conditioning(
+            columns, self.kept[self.found_by == "conditioning"], given
+        )
+        if len(hidden):
+            yield (
+                f"Found only given other features, and beyond chance: {self._listing(hidden)}. "
+                "What matters may be that feature, or one that goes with it."
+            )
+        if len(spread := verdicts.by_spread(columns, self.kept[self.found_by == "spread"])):
+            yield f"Found by spread rather than level, and beyond chance: {self._listing(spread)}."
+
+    def _listing(self, columns: np.ndarray) -> str:
+        return listing(self.problem.features.shown(columns))
 
     def _methods(self) -> Iterator[str]:
         options, outcome, index = self.options, self.problem.outcome, INDICES[self.options.index]
+        plain = isinstance(self.evidence.columns.scorer, ClassScorer)
+        components = "location, spread and skew components of the Anderson–Darling statistic"
+        statistic = index.title if plain else components
         yield (
-            f"We screened {len(self.marginal):,} features against {outcome.words[0]} in "
-            f"{len(outcome.rows):,} samples with the {index.title}."
+            f"We screened {len(self.marginal):,} features against {outcome.tested_as} in "
+            f"{len(outcome.rows):,} samples with the {statistic}."
         )
-        if not index.form.largest and options.ties == "symmetric":
+        if plain and not index.form.largest and options.ties == "symmetric":
             yield "With ties, it was the mean of the index of x and of −x."
-        if self.problem.adjusted:
-            yield (
-                f"Features were turned into normal scores and adjusted for "
-                f"{', '.join(self.problem.adjusted)}: by ranking within the levels of a "
-                "categorical covariate, and by least squares for a continuous one."
-            )
+        yield from wording.design_methods(self.evidence)
         if options.iteration == "isis":
             yield (
                 f"Features were added {options.step} at a time, each time scoring the others' "
@@ -167,39 +266,15 @@ class Screening(Result):
                 "residuals of normal scores on the top k of the one before. Spread and "
                 "conditional scores counted only above a null threshold."
             )
+            if len(self.marginal) > self.evidence.columns.scorer.widest:
+                yield "Those were computed for a shortlist, chosen by partial correlations."
         rule = f"with q ≤ {self.fdr:g}" if self.fdr else "ranked highest"
-        yield (
-            f"We kept the {counted(len(self.kept), 'feature')} {rule}. P-values of the "
-            "marginal scores are by permutation given each feature's ties, with an approximation "
-            "in the far tail, and q-values are Benjamini and Hochberg's."
+        test = (
+            "the likelihood-ratio form of the Anderson–Darling test, given each feature's ties"
+            if plain
+            else "the components' weighted χ² law"
         )
-
-
-def _draw_scores(result: Screening) -> Figure:
-    figure, axes = style.figure()
-    scores, kept = result.marginal, result.kept
-    shown = style.visible(np.arange(len(scores)), scores)
-    axes.scatter(shown + 1, scores[shown], s=5, color=style.PALE, linewidths=0, label="not kept")
-    for how, (label, colour, marker) in FOUND_BY.items():
-        if len(own := kept[result.found_by == how]):
-            axes.scatter(own + 1, scores[own], s=18, color=colour, marker=marker, label=label)
-    if (significant := result.significance.q_values <= 0.05).any():
-        style.reference_line(axes, y=scores[significant].min())
-    placed: list[np.ndarray] = []
-    for column, name in zip(kept[:LABELLED], result.names, strict=False):
-        at = np.array([column / len(scores), scores[column] / (scores.max() or 1)])
-        if all((np.abs(at - other) > (0.25, 0.06)).any() for other in placed):
-            placed.append(at)
-            axes.annotate(
-                style.short(name, 20),
-                (column + 1, scores[column]),
-                xytext=(-4 if at[0] > 0.8 else 4, 4),
-                textcoords="offset points",
-                ha="right" if at[0] > 0.8 else "left",
-                fontsize=8,
-            )
-    axes.margins(y=0.08)
-    axes.locator_params("x", nbins=6, integer=True, steps=None)
-    axes.set(xlabel="Feature", ylabel=f"{result.options.index.upper()} index")
-    style.legend(figure)
-    return figure
+        yield (
+            f"We kept the {counted(len(self.kept), 'feature')} {rule}. Each feature's p-value is "
+            f"from {test}, and q-values are Benjamini and Hochberg's (1995)."
+        )

@@ -2,18 +2,18 @@
 
 from typing import Any
 
+import numpy as np
+
 from steadfit.base.blocks import Pool, Progress
 from steadfit.base.checks import checked
 from steadfit.base.errors import InputError
-from steadfit.base.features import as_features
 from steadfit.base.options import documented
 from steadfit.base.words import listing
 from steadfit.screening.api import solve
 from steadfit.screening.classifier.result import Classification
-from steadfit.screening.classifier.tuning import cross_validate, tune
+from steadfit.screening.classifier.tuning import cross_validate, lone_classes, tune
 from steadfit.screening.options import ClassifyOptions
-from steadfit.screening.outcomes import make_outcome
-from steadfit.screening.problem import make_problem
+from steadfit.screening.problem import classes_of, make_problem
 
 
 @documented(ClassifyOptions)
@@ -26,7 +26,10 @@ def classify(
     ties: str = "symmetric",
     folds: int = 5,
     covariates: Any = None,
+    subject: Any = None,
     slices: int | None = None,
+    depth: bool | str = "auto",
+    scale: str = "auto",
     step: int = 5,
     seed: int = 0,
     n_jobs: int | None = None,
@@ -36,16 +39,21 @@ def classify(
     """Screen, fit a ridge-shrunk linear discriminant, and judge it by nested cross-validation.
 
     `keep` is the most features that the classifier may use. Covariates adjust the screening only.
+    With `subject`, an ID for each row, a subject's rows stay together in every fold.
     """
-    options, features = ClassifyOptions.among(locals()), as_features(X)
-    outcome = make_outcome(features, y, options)
-    problem = make_problem(features, outcome, options, covariates)
-    if rare := outcome.lone:
+    options = ClassifyOptions.among(locals())
+    problem = make_problem(X, y, options, covariates, subject)
+    outcome, subjects = (
+        classes_of(problem, "a classifier needs"),
+        problem.subjects(problem.outcome.rows),
+    )
+    owners, noun = (outcome.rows, "row") if subjects is None else (subjects, "subject")
+    if rare := [outcome.classes[k] for k in lone_classes(outcome.groups, owners)]:
         raise InputError(
-            f"Only one row has the class {listing(rare)}, so it cannot be both learnt and tested. "
-            "Merge it with another class, or leave its label empty."
+            f"Only one {noun} has the class {listing(rare)}, so it cannot be both learnt and "
+            "tested. Merge it with another class, or leave its label empty."
         )
-    folds = checked("folds", folds, int, most=len(outcome.rows))
+    folds = checked("folds", folds, int, most=len(np.unique(owners)))
     pool = Pool(n_jobs, client, progress)
     held_out = cross_validate(problem, outcome, folds, pool.stage(0, 2))
     screening = solve(problem, Pool(n_jobs, client))

@@ -1,13 +1,13 @@
 """A classifier on screened features, and how well it does on rows that it has not seen."""
 
 from collections.abc import Iterator
-from functools import partial
+from functools import cached_property, partial
 from itertools import chain, islice
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.special import bdtrc, betaincinv
+from scipy.special import betainc, betaincinv
 
 from steadfit.base.columns import row_names
 from steadfit.base.result import Result
@@ -18,8 +18,10 @@ from steadfit.drawing import style
 from steadfit.drawing.style import Figure
 from steadfit.screening.classifier.discriminant import CLIPPED
 from steadfit.screening.classifier.tuning import INNER_FOLDS, ClassPredictor, HeldOut, Tuned
-from steadfit.screening.outcomes import Classes
+from steadfit.screening.indices import INDICES
+from steadfit.screening.outcomes.classes import CLASSES_DRAWN, Classes
 from steadfit.screening.result import Screening
+from steadfit.screening.scoring import ClassScorer
 
 
 class Classification(Result):
@@ -61,20 +63,63 @@ class Classification(Result):
     def balanced_accuracy(self) -> float:
         return float(np.mean(self.confusion.diagonal() / self.confusion.sum(axis=1)))
 
+    @property
+    def auc(self) -> float:
+        """Of the held-out probabilities: the mean over the classes, each against the rest."""
+        return float(self._aucs.mean())
+
+    @cached_property
+    def _aucs(self) -> np.ndarray:
+        scorer = ClassScorer(self.outcome.groups, INDICES["ad"])
+        return 0.5 + scorer.contrasts(self._log_odds).slope.diagonal()
+
+    @property
+    def _log_odds(self) -> np.ndarray:
+        """Which, unlike probabilities, stay apart near 1."""
+        chances = self.held_out.probabilities
+        rest = chances @ (1 - np.eye(chances.shape[1]))
+        return np.log(chances.clip(1e-300)) - np.log(rest.clip(1e-300))
+
+    @property
+    def weights(self) -> pd.DataFrame:
+        """The change in the log odds of each class, for one SD of each feature.
+
+        Of two classes it is the later's against the first, and of more against their mean.
+        """
+        weights, classes = self.predictor.weights, self.outcome.classes
+        two = len(classes) == 2
+        own = np.diff(weights) if two else weights - weights.mean(axis=1, keepdims=True)
+        features, columns = self.screening.problem.features, self.model.columns
+        names = ["weight"] if two else [f"weight ({name})" for name in classes]
+        keys = {"feature": features.labels(columns), **features.described(columns)}
+        return pd.DataFrame(keys | dict(zip(names, own.T, strict=True)))
+
+    @property
+    def _independent_share(self) -> float:
+        """The subjects, as a share of the rows: what a row is worth if a subject's rows agree."""
+        subjects = self.screening.problem.subjects(self.outcome.rows)
+        sizes = np.ones(1) if subjects is None else np.unique(subjects, return_counts=True)[1]
+        return float(sizes.sum() / (sizes @ sizes))
+
     def sections(self) -> list[Section]:
         screening, outcome = self.screening.sections()
         caption = "Rows by true and predicted class. The shade is the share of the true class."
         chart = Chart("confusion", "Held-out predictions", caption, partial(_draw_confusion, self))
         methods = chain(screening.methods, outcome.methods, [self._method()])
-        own = Section(self._tables(), self._findings(), methods, [chart], islice(self._tables(), 3))
+        caption = "From the held-out probabilities, for each class against the rest."
+        roc = Chart("roc", "ROC curve", caption, partial(_draw_roc, self))
+        summary = islice(self._tables(), 3)
+        own = Section(
+            self._tables(), self._findings(), methods, [chart, roc], summary, screening.citations
+        )
         ranking, charts = islice(screening.tables, 1), chain(screening.charts, outcome.charts)
         return [own, Section(ranking, screening.findings, charts=charts)]
 
     def _tables(self) -> Iterator[Table]:
         caption = (
             "On held-out rows, with the screening and tuning redone in every fold. The "
-            "95% intervals treat the rows as independent trials, which understates the uncertainty "
-            "a little. Chance is the accuracy of always naming the largest class."
+            "95% intervals treat rows, or subjects, as independent trials, which understates "
+            "the uncertainty a little. Chance is the accuracy of always naming the largest class."
         )
         yield Table("accuracy", caption, self._accuracy())
         names = list(map(str, self.outcome.classes))
@@ -84,18 +129,25 @@ class Classification(Result):
         yield Table("confusion", caption, confusion, named=slice(1, None))
         caption = "The share of folds whose classifier used each feature."
         yield Table("stability", caption, self._stability())
+        against = f"'{names[1]}'" if len(names) == 2 else "each class, against their mean,"
+        caption = f"The change in the log odds of {against} for one SD of each feature."
+        yield Table("weights", caption, self.weights)
         caption = "Each row's predicted class when it was held out."
         yield Table("predictions", caption, self._predictions(np.array(names)), per_row=True)
 
     def _findings(self) -> Iterator[str]:
         overall, counts = self._accuracy().iloc[0], self.confusion
-        by_luck = bdtrc(counts.trace() - 1, counts.sum(), overall.chance)
+        right, wrong = (
+            np.array([counts.trace(), counts.sum() - counts.trace()]) * self._independent_share
+        )
+        by_luck = betainc(right, wrong + 1, overall.chance) if right else 1
         verdict = "" if by_luck < 0.05 else " That is not clearly better than chance."
-        names = self.screening.problem.features.labels(self.model.columns)
+        names = self.screening.problem.features.shown(self.model.columns)
         yield (
             f"On rows that it had not seen, the classifier was right {overall.estimate:.1%} of the "
             f"time (95% interval {overall.lower:.1%} to {overall.upper:.1%}), against "
-            f"{overall.chance:.1%} for always naming the largest class.{verdict}"
+            f"{overall.chance:.1%} for always naming the largest class. Its AUC was "
+            f"{self.auc:.2f}.{verdict}"
         )
         yield f"Fitted to all rows, it uses {counted(len(names), 'feature')}: {listing(names)}."
 
@@ -108,13 +160,15 @@ class Classification(Result):
             f"Brier score in {INNER_FOLDS}-fold cross-validation. Accuracy is from "
             f"{self.options.folds} stratified outer folds; screening, scaling and tuning were "
             "repeated within every inner and outer fold."
+        ) + (
+            " A subject's rows were always in the same fold." if self._independent_share < 1 else ""
         )
 
     def _accuracy(self) -> pd.DataFrame:
         """Shares correct, with Clopper–Pearson intervals."""
         counts, classes = self.confusion, self.outcome.classes
-        right = np.r_[counts.trace(), counts.diagonal()]
-        rows = np.r_[counts.sum(), counts.sum(axis=1)]
+        right = np.r_[counts.trace(), counts.diagonal()] * self._independent_share
+        rows = np.r_[counts.sum(), counts.sum(axis=1)] * self._independent_share
         share = right / rows
         errors = np.sqrt(share * (1 - share) / rows)
         table = pd.DataFrame(
@@ -130,6 +184,7 @@ class Classification(Result):
         error, chance = np.linalg.norm(errors[1:]) / len(classes), 1 / len(classes)
         balanced = ["balanced accuracy", self.balanced_accuracy, error, np.nan, np.nan, chance]
         table.loc[len(table)] = balanced
+        table.loc[len(table)] = ["AUC", self.auc, np.nan, np.nan, np.nan, 0.5]
         return table.reset_index(drop=True)
 
     def _stability(self) -> pd.DataFrame:
@@ -175,4 +230,20 @@ def _draw_confusion(result: Classification) -> Figure:
     axes.set_yticks(middles, names)
     axes.set(xlabel="Predicted class", ylabel="True class", aspect="equal", ylim=(len(names), 0))
     axes.grid(False)
+    return figure
+
+
+def _draw_roc(result: Classification) -> Figure:
+    figure, axes = style.figure(width=5, height=4.2)
+    outcome = result.outcome
+    largest = np.sort(np.argsort(-outcome.sizes, kind="stable")[:CLASSES_DRAWN])
+    for place, code in enumerate([1] if len(outcome.classes) == 2 else largest):
+        step = np.unique(-result._log_odds[:, code], return_inverse=True)[1]
+        own = outcome.groups == code
+        x, y = (np.r_[0, np.bincount(step, rows).cumsum()] / rows.sum() for rows in (~own, own))
+        label = f"{style.short(outcome.classes[code], 20)} ({result._aucs[code]:.2f})"
+        axes.plot(x, y, color=style.colour(place), label=label)
+    axes.plot([0, 1], [0, 1], color=style.GREY, linewidth=0.8, linestyle="--")
+    axes.set(xlabel="False positive rate", ylabel="True positive rate", aspect="equal")
+    style.legend(axes, loc="lower right", title="Class (AUC)", fontsize=8)
     return figure

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from steadfit.base.blocks import Pool
+from steadfit.base.errors import InputError
 from steadfit.base.features import Schema
 from steadfit.base.matrix import dense, read, take_columns
 from steadfit.base.predictor import Predictor
@@ -18,7 +19,7 @@ from steadfit.screening.classifier.discriminant import (
     fit_scaling,
     probabilities,
 )
-from steadfit.screening.outcomes import Classes
+from steadfit.screening.outcomes.classes import Classes
 from steadfit.screening.problem import Problem
 from steadfit.stats.folds import stratified_folds
 
@@ -61,6 +62,20 @@ class Tuned(NamedTuple):
     shrinkage: float
 
 
+def lone_classes(labels: np.ndarray, owners: np.ndarray) -> np.ndarray:
+    """The classes whose rows all have one owner, such as a subject or a fold."""
+    pairs = np.unique(np.column_stack([labels, owners]), axis=0)
+    return np.flatnonzero(np.bincount(pairs[:, 0]) == 1)
+
+
+def _folds(labels: np.ndarray, count: int, rng: Any, subjects: np.ndarray | None) -> np.ndarray:
+    """−1 for rows that are never held out, since their class would go with them."""
+    folds = stratified_folds(labels, count, rng, subjects)
+    needed = np.isin(labels, lone_classes(labels, folds))
+    folds[needed if subjects is None else np.isin(subjects, subjects[needed])] = -1
+    return folds
+
+
 def tune(
     problem: Problem,
     outcome: Classes,
@@ -74,8 +89,7 @@ def tune(
     """
     labels, keep = outcome.labels[rows], problem.keep
     counts = np.unique(np.geomspace(1, keep, 10).round().astype(int))
-    folds = stratified_folds(labels, INNER_FOLDS, stream(problem.options.seed, 3))
-    folds[np.bincount(labels)[labels] == 1] = -1  # a class's only row is never held out
+    folds = _folds(labels, INNER_FOLDS, stream(problem.options.seed, 3), problem.subjects(rows))
     losses = np.zeros((len(counts), len(SHRINKAGES)))
     for fold in np.unique(folds[folds >= 0]):
         train, stage = folds != fold, pool.stage(fold, INNER_FOLDS + 1)
@@ -108,7 +122,9 @@ class HeldOut(NamedTuple):
 
 def cross_validate(problem: Problem, outcome: Classes, count: int, pool: Pool) -> HeldOut:
     rows = outcome.rows
-    folds = stratified_folds(outcome.labels[rows], count, stream(problem.options.seed, 4))
+    folds = _folds(outcome.groups, count, stream(problem.options.seed, 4), problem.subjects(rows))
+    if (folds < 0).any():
+        raise InputError("Some class has too few subjects for these folds. Give more `folds`.")
     chances, models = np.empty((len(rows), len(outcome.classes))), []
     for fold in range(count):
         models.append(model := tune(problem, outcome, rows[folds != fold], pool.stage(fold, count)))

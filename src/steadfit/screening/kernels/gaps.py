@@ -68,8 +68,8 @@ def score_strips(
             if keys[s, len(labels) - 1, lane] == LAST:
                 _count_classes(keys[s], sizes[s])
                 break
-        find_gaps(keys[s], None, form, sizes[s], gaps)
-        store(scores, s, sum_gaps(keys[s], None, form, sizes[s], gaps[0]))
+        _find_gaps(keys[s], form, sizes[s], gaps)
+        store(scores, s, _sum_gaps(keys[s], form, sizes[s], gaps[0]))
     return scores, sizes, lossy
 
 
@@ -115,13 +115,8 @@ def _count_classes(keys: np.ndarray, sizes: np.ndarray) -> None:
 
 
 @jit
-def find_gaps(
-    keys: np.ndarray, repeats: np.ndarray | None, form: Form, sizes: np.ndarray, gaps: np.ndarray
-) -> None:
-    """Fill gaps[0] with the gap after each sorted key, given n_r in `sizes`. gaps[1] is scratch.
-
-    Each key stands for one row, or there is a key for every value and class, with its `repeats`.
-    """
+def _find_gaps(keys: np.ndarray, form: Form, sizes: np.ndarray, gaps: np.ndarray) -> None:
+    """Fill gaps[0] with the gap after each sorted key, given n_r in `sizes`. gaps[1] is scratch."""
     classes, length = len(sizes), len(keys) - 1
     mask = (1 << class_bits(classes)) - 1
     n = filled(0.0)
@@ -137,8 +132,8 @@ def find_gaps(
             weight += 1.0 / max(n - size, 1.0)
         below, count = filled(0.0), filled(0.0)
         for row in range(length):
-            below += _repeat(repeats, row)
-            count = where(load(keys, row) & mask == r, count + _repeat(repeats, row), count)
+            below += 1.0
+            count = where(load(keys, row) & mask == r, count + 1.0, count)
             if form.range:
                 store(high, row, max(count * weight, load(high, row) if r else filled(0.0)))
                 least = load(low, row) if r else filled(1.0)
@@ -153,23 +148,15 @@ def find_gaps(
 
 
 @jit
-def sum_gaps(
-    keys: np.ndarray,
-    repeats: np.ndarray | None,
-    form: Form,
-    sizes: np.ndarray,
-    gaps: np.ndarray,
-) -> Any:
+def _sum_gaps(keys: np.ndarray, form: Form, sizes: np.ndarray, gaps: np.ndarray) -> Any:
     bits = class_bits(len(sizes))
     n = filled(0.0)
     for r in range(len(sizes)):
         n += load(sizes, r)
     total = below = tied = previous = filled(0.0)
     for row in range(len(gaps)):
-        below += _repeat(repeats, row)
-        tied += _repeat(repeats, row)
-        if repeats is not None and (row + 1) % len(sizes):
-            continue  # the same value goes on, in the next class
+        below += 1.0
+        tied += 1.0
         ends = (load(keys, row) ^ load(keys, row + 1)) >> bits != 0
         term = load(gaps, row)
         if form.by_variance:
@@ -185,10 +172,3 @@ def sum_gaps(
     if form.largest:
         return total
     return total * 0.5 / (filled(1.0) if form.by_variance else max(n * n, 1.0))
-
-
-@jit(inline=True)
-def _repeat(repeats: np.ndarray | None, row: int) -> Any:
-    if repeats is None:
-        return filled(1.0)
-    return load(repeats, row)

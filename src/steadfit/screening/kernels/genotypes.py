@@ -6,9 +6,8 @@ A tally holds the count of ones in its low 16 bits, and that of twos in its high
 import numpy as np
 
 from steadfit.base.jit import jit
-from steadfit.screening.kernels.gaps import Form, class_bits, find_gaps, sum_gaps
-from steadfit.screening.kernels.lanes import WIDTH, as_float, filled, load_at, store
-from steadfit.screening.kernels.sorting import LAST
+from steadfit.screening.kernels.gaps import ROUNDING, Form
+from steadfit.screening.kernels.lanes import WIDTH, as_float, filled, load_at, store, where
 
 LARGEST_CLASS = 2**16 - 1
 
@@ -35,45 +34,64 @@ def tally_genotypes(
 
 @jit
 def score_tallies(tallies: np.ndarray, complete: np.ndarray, form: Form) -> np.ndarray:
-    """Score each column as sorted keys, one for each value and class, that stand for many rows."""
-    classes = len(complete)
-    keys, sizes = np.empty((3 * classes + 1, WIDTH), np.int64), np.empty((classes, WIDTH))
-    store(keys, 3 * classes, filled(LAST))
-    for r in range(classes):
-        store(sizes, r, filled(complete[r]))
-        for value in range(3):
-            store(keys, value * classes + r, filled(value << class_bits(classes) | r))
-    scores = np.empty((tallies.shape[1] // WIDTH, WIDTH))
-    repeats, gaps = np.empty((3 * classes, WIDTH)), np.empty((2, 3 * classes, WIDTH))
+    """The index as `gaps` defines it, from a column's two cuts: above 0, and below 2."""
+    n, scores = complete.sum(), np.empty((tallies.shape[1] // WIDTH, WIDTH))
+    shares, inverses = complete / n, 1 / complete
     for s in range(len(scores)):
-        for r in range(classes):
-            tally = load_at(tallies, r, s * WIDTH)
-            ones, twos = as_float(tally & LARGEST_CLASS), as_float(tally >> 16 & LARGEST_CLASS)
-            store(repeats, r, complete[r] - ones - twos)
-            store(repeats, classes + r, ones)
-            store(repeats, 2 * classes + r, twos)
-        find_gaps(keys, repeats, form, sizes, gaps)
-        store(scores, s, sum_gaps(keys, repeats, form, sizes, gaps[0]))
+        ones = twos = total = filled(0.0)
+        for r in range(len(complete)):
+            own = _counts(tallies, r, s)
+            ones, twos = ones + own[0], twos + own[1]
+        for cut in range(2):
+            above = twos if cut else ones + twos
+            gap, high, low = filled(0.0), filled(0.0), filled(1.0)
+            for r in range(len(complete)):
+                own = _counts(tallies, r, s)
+                count = own[1] if cut else own[0] + own[1]
+                if form.range:
+                    high, low = max(high, count * inverses[r]), min(low, count * inverses[r])
+                else:
+                    excess = count - above * shares[r]
+                    gap += excess * excess * inverses[r]
+            gap = high - low if form.range else gap
+            if form.by_variance:
+                gap /= max(above * (n - above), 1.0)
+            lower, upper = (ones, twos) if cut else (n - above, ones)
+            tied = (lower + upper) * 0.5 if form.symmetric else lower
+            total = max(total, gap) if form.largest else total + tied * gap
+        unit = 1.0 if form.largest or form.by_variance else 1 / (n * n)
+        store(scores, s, where(total > ROUNDING, total * unit, 0.0))
     return scores
+
+
+@jit(inline=True)
+def _counts(tallies: np.ndarray, r: int, strip: int) -> tuple:
+    tally = load_at(tallies, r, strip * WIDTH)
+    return as_float(tally & LARGEST_CLASS), as_float(tally >> 16 & LARGEST_CLASS)
 
 
 @jit
 def _tally_by_row(
     columns: np.ndarray, rows: np.ndarray, ends: np.ndarray, tallies: np.ndarray
 ) -> int:
-    """Each class's `rows` are summed in bytes, which is fastest, 127 at a time."""
-    largest, start = columns[0, 0], 0
-    sums, odd = np.zeros(columns.shape[1], np.uint8), np.zeros(columns.shape[1], np.uint8)
+    """Each class's `rows` are summed in bytes, which is fastest, four a pass and 124 at a time."""
+    largest, start, width = columns[0, 0], 0, columns.shape[1]
+    sums, odd = np.zeros(width, np.uint8), np.zeros(width, np.uint8)
+    zeros = np.zeros(width, columns.dtype)
     for r in range(len(ends)):
-        for place in range(start, ends[r]):
-            values = np.ascontiguousarray(columns[rows[place]])
-            for j in range(len(values)):
-                sums[j] += values[j]
-                odd[j] += values[j] & 1
-                largest = max(largest, values[j])
-            if place == ends[r] - 1 or (place - start) % 127 == 126:
+        for place in range(start, ends[r], 4):
+            left = ends[r] - place
+            a = np.ascontiguousarray(columns[rows[place]])
+            b = np.ascontiguousarray(columns[rows[place + 1]]) if left > 1 else zeros
+            c = np.ascontiguousarray(columns[rows[place + 2]]) if left > 2 else zeros
+            d = np.ascontiguousarray(columns[rows[place + 3]]) if left > 3 else zeros
+            for j in range(width):
+                sums[j] += a[j] + b[j] + c[j] + d[j]
+                odd[j] += (a[j] & 1) + (b[j] & 1) + (c[j] & 1) + (d[j] & 1)
+                largest = max(largest, max(max(a[j], b[j]), max(c[j], d[j])))
+            if left <= 4 or (place - start) % 124 == 120:
                 tally = tallies[r]
-                for j in range(len(values)):
+                for j in range(width):
                     tally[j] += odd[j] + (np.uint32(sums[j] - odd[j]) << 15)
                     sums[j] = odd[j] = 0
         start = ends[r]

@@ -69,3 +69,17 @@ def project_out(strips: np.ndarray, basis: np.ndarray) -> None:
             store(strip, row, x)
         for row in range(n):
             store(strip, row, where(after > before * NEGLIGIBLE, load(strip, row), 0.0))
+
+
+@jit
+def centre_within(strips: np.ndarray, batches: np.ndarray) -> None:
+    """Take from each row its batch's mean, in place."""
+    sizes = np.bincount(batches)
+    means = np.empty((len(sizes), WIDTH))
+    for s in range(len(strips)):
+        strip, means[:] = strips[s], 0
+        for row in range(len(batches)):
+            store(means, batches[row], load(means, batches[row]) + load(strip, row))
+        for row in range(len(batches)):
+            mean = load(means, batches[row]) * (1 / sizes[batches[row]])
+            store(strip, row, load(strip, row) - mean)

@@ -1,0 +1,1 @@
+"""What features are screened against: classes, a number, or a time that may be censored."""

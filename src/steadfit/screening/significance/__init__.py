@@ -1,1 +1,0 @@
-"""P-values of the marginal scores."""
