@@ -1,9 +1,6 @@
-"""Coverage of path models' 95% intervals, and the level of their 5% tests, at n = 200.
+"""The level of classical PLS's 5% tests at n = 200, where nothing goes with anything.
 
-    python -m benchmarks.studies.path_inference [STUDY ...] [--share 0.1]
-
-An interval should cover the estimate from a very large sample. Rates are pooled over a design's
-paths, with the lowest and highest path beside them.
+python -m benchmarks.studies.path_inference [STUDY ...] [--share 0.1]
 """
 
 import argparse
@@ -14,10 +11,9 @@ import pandas as pd
 
 import steadfit as sf
 from steadfit.base.seeds import stream
-from steadfit.examples import survey
 from steadfit.examples.factors import SECOND_ORDER_MODEL, second_order
 
-N, LARGE, TAUS = 200, 200_000, (0.1, 0.5, 0.9)
+N = 200
 CHAIN_MODEL = """
 X =~ x1 + x2 + x3;  U =~ u1 + u2 + u3;  M =~ m1 + m2 + m3;  Y =~ y1 + y2 + y3
 M ~ X + U
@@ -44,34 +40,13 @@ def chain(n, seed):
 
 def fits(model, draw, samples, **options):
     for seed in range(1, samples + 1):
-        yield sf.path_model(model, draw(N, seed), seed=seed, n_jobs=1, **options)
+        yield sf.path_model(model, draw(N, seed), classic=True, seed=seed, n_jobs=1, **options)
 
 
 def row(what, hits):
     rates = 100 * np.mean(hits, axis=0).ravel()
     spread = f"{rates.min():.1f} to {rates.max():.1f}" if len(rates) > 1 else ""
     print(f"| {what} | {len(hits)} | {rates.mean():.1f} | {spread} |", flush=True)
-
-
-def covers(table, truth, ends=("lower", "upper"), column="estimate"):
-    return ((table[ends[0]] <= truth[column]) & (truth[column] <= table[ends[1]])).to_numpy()
-
-
-def least_squares(share):
-    designs = {
-        "survey": (survey.MODEL, survey.survey),
-        "chain": (CHAIN_MODEL, chain),
-        "second order": (SECOND_ORDER_MODEL, lambda n, seed: second_order(n, seed=seed)),
-    }
-    for name, (model, draw) in designs.items():
-        truth = sf.path_model(model, draw(LARGE, 0)).tables()
-        for interval in ("percentile", "bca"):
-            options = {"bootstrap": 499, "interval": interval, "permutations": 1}
-            found = [fit.tables() for fit in fits(model, draw, int(300 * share), **options)]
-            for table in ("paths", "indirect_effects"):
-                if table in truth:
-                    label = f"Least squares, {name}, {interval}: {table.replace('_', ' ')} covered"
-                    row(label, [covers(each[table], truth[table]) for each in found])
 
 
 def zero_paths(share):
@@ -89,38 +64,6 @@ def zero_paths(share):
         )
     found = fits(designs["mode B"], chain, int(150 * share), tau=0.5, bootstrap=199)
     row("τ = 0.5, mode B: a zero path is significant", [f.paths["significant"] for f in found])
-
-
-def quantiles(name, model, draw, samples):
-    truth = sf.path_model(model, draw(LARGE // 4, 0), tau=TAUS).paths
-    options = {"tau": TAUS, "bootstrap": 199, "permutations": 1}
-    found = [fit.tables() for fit in fits(model, draw, samples, **options)]
-    covered = np.reshape([covers(each["paths"], truth) for each in found], (samples, len(TAUS), -1))
-    for t, tau in enumerate(TAUS):
-        row(f"Quantiles, {name}: paths covered at τ = {tau}", covered[:, t])
-    banded = [covers(each["paths"], truth, ("band_lower", "band_upper")) for each in found]
-    row(f"Quantiles, {name}: band covers all levels", np.reshape(banded, covered.shape).all(axis=1))
-    for table, what in (("level_differences", "two levels"), ("level_tests", "all levels")):
-        rejected = [each[table]["significant"] for each in found]
-        row(f"Quantiles, {name}: a flat path differs at {what}", rejected)
-
-
-def quantile_chain(share):
-    quantiles("chain", CHAIN_MODEL, chain, int(250 * share))
-
-
-def quantile_second_order(share):
-    def draw(n, seed):
-        return second_order(n, seed=seed)
-
-    quantiles("second order", SECOND_ORDER_MODEL, draw, int(250 * share))
-
-
-def quantile_ratings(share):
-    def draw(n, seed):
-        return second_order(n, seed=seed, items="symmetric")
-
-    quantiles("five-point items", SECOND_ORDER_MODEL, draw, int(70 * share))
 
 
 def independence(share):
@@ -148,15 +91,7 @@ def groups(share):
     row("Equal groups: MICOM fails", [t["invariance"]["invariance"] == "none" for t in tables])
 
 
-STUDIES = (
-    least_squares,
-    zero_paths,
-    quantile_chain,
-    quantile_second_order,
-    quantile_ratings,
-    independence,
-    groups,
-)
+STUDIES = (zero_paths, independence, groups)
 
 
 def main():

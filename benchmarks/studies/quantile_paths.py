@@ -10,7 +10,7 @@ import numpy as np
 from steadfit.base.seeds import stream
 from steadfit.examples.factors import OUTLIERS, second_order
 from steadfit.pathmodel.engine.quantiles import fit_quantiles
-from steadfit.pathmodel.engine.ratings import rating_items
+from steadfit.pathmodel.engine.ratings import few_valued
 from steadfit.pathmodel.engine.sample import prepare
 from steadfit.pathmodel.engine.structure import Structure
 
@@ -29,7 +29,7 @@ def draw(n, seed, **design):
 
 
 def default(raw, taus=TAUS, robust=True, seed=0, counts=None, start=None):
-    ratings = rating_items(raw)
+    ratings = few_valued(raw)
     sample = prepare(
         raw, STRUCTURE, ratings=ratings, robust=robust, counts=counts, rng=stream(seed)
     )
@@ -109,31 +109,8 @@ def outliers(samples):
             yield items, f"10%, {kind}" if kind else "none", *(f"{error:.3f}" for error in errors)
 
 
-def coverage(samples):
-    """Of 95% percentile intervals from rating items, for the fit to endless continuous data."""
-    yield "Scale, n = 200", "Loadings", "Paths", "Loading change", "Path change"
-    taus = (0.1, 0.5, 0.9)
-
-    def figures(fits):
-        levels = [part(fits) for part in (loadings, paths)]
-        return [*levels, *(each[:, -1] - each[:, 0] for each in levels)]
-
-    for items, unequal in (("ceiling", False), ("symmetric", True)):
-        truths = figures([default(draw(200_000, 0, unequal_variance=unequal), taus, robust=False)])
-        covered = []
-        for seed in range(1000, 1000 + samples // 3):  # seeds that no setting was chosen on
-            raw = draw(200, seed, items=items, unequal_variance=unequal)
-            full = default(raw, taus)
-            counts = stream(seed, 1).multinomial(200, np.full(200, 1 / 200), 199)
-            fits = [default(raw, taus, seed=i, counts=c, start=full) for i, c in enumerate(counts)]
-            ends = [np.quantile(f, [0.025, 0.975], axis=0, method="weibull") for f in figures(fits)]
-            pairs = zip(ends, truths, strict=True)
-            covered.append([np.mean((low < true) & (true < high)) for (low, high), true in pairs])
-        yield items + ", unequal variance" * unequal, *(f"{c:.1%}" for c in np.mean(covered, 0))
-
-
 def main(samples=300):
-    for study in (convergence, ratings, outliers, coverage):
+    for study in (convergence, ratings, outliers):
         header, *rows = study(samples)
         for row in (header, ["---"] * len(header), *rows):
             print("|", " | ".join(row), "|")

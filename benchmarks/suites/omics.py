@@ -62,17 +62,20 @@ def cell_jobs(n, p, forms):
 def stored_jobs(path, n, p):
     """From an .h5ad file. The peer's time includes loading it."""
     X, y = single_cells(n, p, [1 / 8] * 8, True)
-    anndata.AnnData(X, pd.DataFrame({"y": y}).rename(index=str)).write_h5ad(path)
 
     def ours(**work):
+        path.touch()  # so that nothing is kept from the last run
         cells = sf.read_dataset(path, target="y")
         return marker_table(cells.features, cells.target, **work)
 
     def peer():
         return illico(anndata.read_h5ad(path).X, y, True)()
 
-    name = f"Markers, from .h5ad, {n:,} × {p:,}"
-    yield Job(name, ours, "illico", peer, 2, same_p_values)
+    for storage in ("CSR", "CSC"):
+        labels = pd.DataFrame({"y": y}).rename(index=str)
+        anndata.AnnData(X.asformat(storage.lower()), labels).write_h5ad(path)
+        name = f"Markers, from .h5ad, {storage}, {n:,} × {p:,}"
+        yield Job(name, ours, "illico", peer, 2, same_p_values)
     with local_cluster() as client:
         yield Job(f"{name}, on Dask", partial(ours, client=client), "illico", peer, 2)
 
@@ -115,7 +118,11 @@ def jobs(scratch):
     name, own = "Every q-value, with a class of 1%", partial(q_values, *balanced)
     yield Job(name, partial(q_values, *rare), "our balanced time", own, 1 / 5)
     yield from cell_jobs(100_000, 20_000, [(True, "CSR")])
-    yield from stored_jobs(scratch / "cells.h5ad", 100_000, 20_000)
+    yield from stored_jobs(scratch / "cells.h5ad", 30_000, 10_000)
+    yield from genotype_jobs(scratch)
+
+
+def genotype_jobs(scratch):
     bed = write_plink(scratch / "small", 1000, 28_501)
     for strata in (False, True) if shutil.which("plink2") else ():
         model = (

@@ -76,7 +76,8 @@ def test_model_files_in_chinese(steadfit, files, encoding):
         (None, [], "model.txt"),
         (MODEL, ["--tau", "half"], "--tau must be a number"),
         (MODEL, ["--ridge", "big"], "--ridge must be 'loo' or a number"),
-        (MODEL, ["--consistent"], "interactions"),
+        (MODEL, ["--reverse", "sat2"], "both ways after --reverse"),
+        (MODEL, ["--reliability", "image=0.8"], "--reliability is for single items"),
     ],
 )
 def test_bad_input_exits_with_one_message(steadfit, files, model, arguments, message):

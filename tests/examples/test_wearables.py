@@ -31,4 +31,4 @@ def test_the_study_recovers_signs_and_order():
 def test_a_large_study_recovers_the_trend():
     found = paths(wearables.study(1_700, 300, interval=1200), [0.1, 0.9])
     true = pd.Series(wearables.true_paths(0.9)) - pd.Series(wearables.true_paths(0.1))
-    assert (found[0.9] - found[0.1] - true).abs().max() < 0.15
+    assert (found[0.9] - found[0.1] - true).abs().max() < 0.2

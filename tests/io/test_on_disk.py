@@ -167,9 +167,9 @@ def test_h5ad_target_from_obs_and_one_scan_for_all_column_blocks(tmp_path):
     data = sf.read_dataset(WRITERS["csr"](tmp_path), target="type")
     assert list(data.target[:2]) == ["B", "T"]
     assert data.features.names == NAMES
-    h5ad._recompressed.cache_clear()
+    h5ad._loaded.cache_clear()
     check_parts(data.features.values, X)
-    assert h5ad._recompressed.cache_info().misses == 1
+    assert h5ad._loaded.cache_info().misses == 1
 
 
 @pytest.mark.parametrize(

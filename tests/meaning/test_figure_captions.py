@@ -2,12 +2,15 @@
 
 import html
 import re
+from functools import partial
 
 import pandas as pd
 import pytest
 
 import steadfit as sf
 from steadfit.examples.factors import second_order
+
+classic = partial(sf.path_model, classic=True)
 
 
 @pytest.fixture
@@ -71,7 +74,7 @@ def test_a_quantile_regression_names_the_level_of_its_intervals(plants, captions
 )
 def test_a_second_order_diagram_says_what_its_arrows_carry(captions, approach, mode, title):
     model = f"A =~ a1 + a2; C =~ c1 + c2; G {mode} A + C; d1 ~ G"
-    found = captions(sf.path_model(model, second_order(80), higher_order=approach, bootstrap=10))
+    found = captions(classic(model, second_order(80), higher_order=approach, bootstrap=10))
     diagram = about(found, "path diagram")
     assert "arrows to indicators carry loadings, and arrows from them weights" in diagram
     assert ("components count as its indicators" in diagram) == (approach == "two-stage")

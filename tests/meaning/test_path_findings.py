@@ -1,10 +1,14 @@
 """What the findings of a path model say about paths, levels, measurement and prediction."""
 
+from functools import partial
+
 import numpy as np
 import pandas as pd
 import pytest
 
 import steadfit as sf
+
+classic = partial(sf.path_model, classic=True)
 
 
 def estimates(table):
@@ -70,6 +74,7 @@ def test_a_long_list_of_paths_counts_those_left_unnamed(noise, findings):
 
 
 def test_variance_explained_is_each_targets_own(shop_fit, findings):
+    shop_fit = shop_fit.classic
     scores, shares = shop_fit.scores, findings(shop_fit).after("variance explained is")
     scores = scores.assign(product=scores["trust"] * scores["habit"], one=1)
     for target, sources in {
@@ -192,7 +197,7 @@ def measured(noise, block, findings):
         data = block("a", first, (0.8, 0.8, 0.8), draws) | block("b", second, loadings, draws)
         items = " + ".join(name for name in data if name[0] == "b")
         model = f"calm =~ a1 + a2 + a3; rest =~ {items}; rest ~ calm"
-        return findings(sf.path_model(model, pd.DataFrame(data)))
+        return findings(classic(model, pd.DataFrame(data)))
 
     return fit
 

@@ -1,5 +1,7 @@
 """Each statement in a path model's methods and notes is true of the run, and absent otherwise."""
 
+from functools import partial
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -7,6 +9,7 @@ import pytest
 import steadfit as sf
 from steadfit.examples.factors import SECOND_ORDER_MODEL, second_order
 
+classic = partial(sf.path_model, classic=True)
 MODEL = "A =~ a1 + a2 + a3; B =~ b1 + b2 + b3; D =~ d1 + d2; D ~ A + B"
 FORMED = MODEL.replace("B =~", "B <~")
 
@@ -33,7 +36,7 @@ def gappy(data):
 
 
 def test_a_plain_fit_claims_nothing_that_was_not_done(data, methods):
-    fit = sf.path_model(MODEL, data)
+    fit = classic(MODEL, data)
     said = methods(fit)
     assert said.numbers("of # constructs and # standardised indicators") == [3, 8]
     assert "fitted to 120 rows by least squares" in said
@@ -70,7 +73,7 @@ def test_a_plain_fit_claims_nothing_that_was_not_done(data, methods):
     ],
 )
 def test_an_option_is_stated_as_it_was_given(data, methods, options, stated):
-    assert stated in methods(sf.path_model(MODEL, data, **options))
+    assert stated in methods(classic(MODEL, data, **options))
 
 
 def test_the_published_quantile_algorithm_claims_none_of_the_additions(ratings, methods):
@@ -80,7 +83,7 @@ def test_the_published_quantile_algorithm_claims_none_of_the_additions(ratings, 
 
 
 def test_the_mode_b_blocks_are_named(data, methods):
-    some, every = (methods(sf.path_model(m, data)) for m in (FORMED, MODEL.replace("=~", "<~")))
+    some, every = (methods(classic(m, data)) for m in (FORMED, MODEL.replace("=~", "<~")))
     assert some.after("mode B was used for") == "B, and mode A for the rest"
     assert every.after("mode B was used for") == "A, B and D"
     assert "all constructs" not in some
@@ -93,23 +96,23 @@ def test_an_interaction_is_described(shop_fit, methods):
 def test_the_second_order_approach_is_the_one_taken(data, methods):
     model = "A =~ a1 + a2 + a3; B =~ b1 + b2 + b3; G =~ A + B; d1 ~ G"
     automatic, repeated = (
-        methods(sf.path_model(model, data, higher_order=how)) for how in ("auto", "repeated")
+        methods(classic(model, data, higher_order=how)) for how in ("auto", "repeated")
     )
     assert "the disjoint two-stage approach" in automatic and "repeated ind" not in automatic
     assert "estimated by repeated indicators" in repeated and "two-stage" not in repeated
 
 
 def test_a_mode_b_block_that_fell_back_to_mode_a_is_not_called_mode_b(data, methods, notes):
-    fit = sf.path_model(SECOND_ORDER_MODEL.replace("G =~", "G <~"), data)
+    fit = classic(SECOND_ORDER_MODEL.replace("G =~", "G <~"), data)
     assert "all constructs used mode A" in methods(fit)
     assert notes(fit).after("no path leads from").names == ["G"]
 
 
 def test_ridge_penalties_are_those_that_were_applied(data, methods):
-    given = methods(sf.path_model(FORMED, data, ridge=0.25))
+    given = methods(classic(FORMED, data, ridge=0.25))
     assert "0.25 for the block of B" in given and "0.25 for the equation of D" in given
     assert "leave-one-out" not in given
-    fit = sf.path_model(FORMED, data, ridge="loo")
+    fit = classic(FORMED, data, ridge="loo")
     assert "chosen by leave-one-out and then held fixed" in methods(fit)
     R = fit.scores.corr()
     slopes = fit.paths.set_index("source")["estimate"]
@@ -130,7 +133,7 @@ def test_ridge_penalties_are_those_that_were_applied(data, methods):
     ],
 )
 def test_the_bootstrap_is_described_as_run(data, methods, options, numbers, kind):
-    fit = sf.path_model(MODEL, data, **options)
+    fit = classic(MODEL, data, **options)
     said = methods(fit)
     wording = f"to # bootstrap resamples (seed #; # failed), giving #% {kind} intervals"
     assert said.numbers(wording) == numbers
@@ -160,7 +163,7 @@ def test_resamples_too_few_to_reach_the_level_are_noted(data, notes, resamples, 
 def test_second_order_paths_are_tested_by_the_permutations_stated(
     data, methods, permutations, count
 ):
-    fit = sf.path_model(SECOND_ORDER_MODEL, data, bootstrap=50, permutations=permutations)
+    fit = classic(SECOND_ORDER_MODEL, data, bootstrap=50, permutations=permutations)
     assert methods(fit).number("under independence, by # permutations") == count
     assert fit.paths["p_value"].min() == pytest.approx(1 / (count + 1))
 
@@ -182,7 +185,7 @@ def test_groups_are_tested_by_the_permutations_stated(towns, methods, permutatio
 
 
 def test_mean_replacement_counts_cells_and_empty_rows(gappy, methods, notes):
-    fit = sf.path_model(MODEL, gappy)
+    fit = classic(MODEL, gappy)
     said, noted = methods(fit), notes(fit)
     assert "fitted to 117 rows" in said
     assert said.numbers("of # rows, # were left out as empty") == [120, 3]
@@ -207,7 +210,7 @@ def test_listwise_deletion_counts_incomplete_rows_and_replaces_nothing(gappy, me
 def test_rating_items_are_counted_and_their_gaps_imputed(ratings, methods, notes):
     table = ratings.copy()
     table.loc[:3, "a1"] = table.loc[:1, "d1"] = np.nan
-    fit = sf.path_model(MODEL, table, tau=0.5)
+    fit = classic(MODEL, table, tau=0.5)
     said, noted = methods(fit), notes(fit)
     assert said.number("answers to # rating items were treated as intervals") == 4
     assert "missing cells (6," in said and "for rating items imputed on the latent scale" in said
@@ -215,7 +218,7 @@ def test_rating_items_are_counted_and_their_gaps_imputed(ratings, methods, notes
     assert noted.number("imputed # missing ratings") == 4
     assert noted.number("replaced # missing cells") == 2
     assert "over 5%" not in noted
-    by_least_squares = sf.path_model(MODEL, table)
+    by_least_squares = classic(MODEL, table)
     assert "rating" not in methods(by_least_squares) and "rating" not in notes(by_least_squares)
 
 
@@ -230,12 +233,12 @@ def test_outlying_rows_are_counted(data, methods, notes, options):
 
 def test_pruning_names_its_threshold_and_what_it_removed(data, noise, methods, notes):
     table = data.assign(junk=noise(1, 120, seed=5)[0])
-    fit = sf.path_model(MODEL.replace("a3", "a3 + junk"), table, prune=0.45)
-    assert methods(fit).number("absolute loading under # were removed") == 0.45
+    fit = classic(MODEL.replace("a3", "a3 + junk"), table, prune=0.45)
+    assert methods(fit).number("absolute loading under # on their block's") == 0.45
     assert "8 standardised indicators" in methods(fit)
     assert notes(fit).after("removed 1 indicator with a loading under 0.45:").names == ["junk"]
     assert "optimistic" in notes(fit)
-    assert not sf.path_model(MODEL, table, prune=0.45).notes
+    assert not classic(MODEL, table, prune=0.45).notes
 
 
 @pytest.mark.parametrize(
@@ -247,7 +250,7 @@ def test_pruning_names_its_threshold_and_what_it_removed(data, noise, methods, n
 )
 def test_a_fit_that_stopped_short_says_so(data, notes, tau, stated):
     with pytest.warns(sf.ConvergenceWarning):
-        fit = sf.path_model(MODEL, data, tau=tau, max_iterations=1)
+        fit = classic(MODEL, data, tau=tau, max_iterations=1)
     assert stated in notes(fit)
 
 

@@ -1,10 +1,14 @@
 """The words in a path model's tables: kinds of mediation, sizes of effects, and flags."""
 
+from functools import partial
+
 import numpy as np
 import pandas as pd
 import pytest
 
 import steadfit as sf
+
+classic = partial(sf.path_model, classic=True)
 
 
 def flags(fit, table, key):
@@ -22,7 +26,7 @@ def pair(noise, block):
         items = block("b", second, loadings, draws)
         data = pd.DataFrame(block("a", first, (0.8, 0.8, 0.8), draws) | items)
         model = f"a =~ a1 + a2 + a3; b {mode} {' + '.join(items)}; b ~ a"
-        return sf.path_model(model, data.assign(**change or {}), **options)
+        return classic(model, data.assign(**change or {}), **options)
 
     return fit
 

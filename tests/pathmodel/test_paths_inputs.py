@@ -2,6 +2,7 @@
 
 import json
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -11,6 +12,7 @@ import steadfit as sf
 from steadfit.examples.factors import SECOND_ORDER_MODEL, second_order
 from steadfit.examples.survey import MODEL, survey
 
+classic = partial(sf.path_model, classic=True)
 PAIR = "image =~ image1 + image2 + image3\nsat =~ sat1 + sat2 + sat3\nsat ~ image"
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -51,13 +53,13 @@ def test_codes_as_text_or_numbers(cell, code):
 
 def test_missing_cells_get_means_or_their_rows_go():
     data = spoiled(np.nan)
-    filled = sf.path_model(MODEL, data.fillna({"sat2": data["sat2"].mean()}))
-    assert estimates(sf.path_model(MODEL, data)) == pytest.approx(estimates(filled))
-    assert sf.path_model(MODEL, data).notes == (
+    filled = classic(MODEL, data.fillna({"sat2": data["sat2"].mean()}))
+    assert estimates(classic(MODEL, data)) == pytest.approx(estimates(filled))
+    assert classic(MODEL, data).notes == (
         "Replaced 3 missing cells in 3 rows by the indicator's mean.",
     )
-    listwise = sf.path_model(MODEL, data, missing="listwise")
-    assert estimates(listwise) == pytest.approx(estimates(sf.path_model(MODEL, data.dropna())))
+    listwise = classic(MODEL, data, missing="listwise")
+    assert estimates(listwise) == pytest.approx(estimates(classic(MODEL, data.dropna())))
     assert list(np.flatnonzero(listwise.scores["image"].isna())) == [3, 40, 41]
 
 
@@ -199,7 +201,7 @@ def test_constructs_named_like_table_columns_keep_their_values():
 def test_new_rows_are_scored_by_name_with_the_training_scale():
     data = spoiled(np.nan)
     fit = sf.path_model(MODEL, data, missing_codes=-99)
-    assert fit.scores.std(ddof=0).to_numpy() == pytest.approx(1)
+    assert fit.scores.std(ddof=0).to_numpy() == pytest.approx(1, abs=0.01)
     one = data.iloc[[40], ::-1].fillna(-99).rename(columns=str.upper)
     pd.testing.assert_frame_equal(fit.predict(one), fit.scores.iloc[[40]])
     with pytest.raises(sf.InputError, match="no column 'sat1'"):

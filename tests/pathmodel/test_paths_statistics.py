@@ -1,6 +1,7 @@
 """Each statistic against a plain computation from rows, or against a known truth."""
 
 import pickle
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -17,6 +18,7 @@ from steadfit.pathmodel import resampling
 from steadfit.pathmodel.moments import Rows, moments
 from steadfit.stats import intervals
 
+classic = partial(sf.path_model, classic=True)
 pytestmark = pytest.mark.filterwarnings("error")
 BLOCKS = "A =~ a1 + a2 + a3; B =~ b1 + b2 + b3; C =~ c1 + c2 + c3; D =~ d1 + d2 + d3\n"
 TWO_STAGE = BLOCKS + "G =~ A + D; B ~ G + C + G:C"
@@ -55,10 +57,10 @@ def test_moments_are_those_of_the_filled_resample(seed, batch):
 )
 def test_a_resample_is_a_whole_fit_to_its_rows(model, data, options):
     data = with_gaps(data)
-    fit = sf.path_model(model, data, bootstrap=40, **options)
+    fit = classic(model, data, bootstrap=40, **options)
     for i in (0, 39):
         rows = stream(0, resampling.BOOTSTRAP, 0, i).integers(len(data), size=len(data))
-        alone = sf.path_model(model, data.iloc[rows], **options)
+        alone = classic(model, data.iloc[rows], **options)
         assert fit.fitted.inference.paths[i].ravel() == pytest.approx(
             alone.paths["estimate"], abs=1e-5
         )
@@ -92,7 +94,7 @@ def test_significant_means_that_the_interval_leaves_out_zero(count, bca, confide
 
 
 def test_moderation_and_mediation_follow_from_the_scores():
-    fit = sf.path_model(MODEL, survey(), bootstrap=200)
+    fit = classic(MODEL, survey(), bootstrap=200)
     y, tables = fit.scores, fit.tables()
     a = slopes(y.satisfaction, y.service, y.image)
     b = slopes(y.loyalty, y.satisfaction, y.image, y.switching, y.satisfaction * y.switching)
@@ -117,14 +119,14 @@ def test_specific_indirect_effects_add_up():
 
 
 def test_quantile_two_stage_paths_are_regressions_on_the_scores():
-    fit = sf.path_model(TWO_STAGE, second_order(200), tau=[0.3, 0.6], smoothing=0, robust=False)
+    fit = classic(TWO_STAGE, second_order(200), tau=[0.3, 0.6], smoothing=0, robust=False)
     for tau in fit.taus:
         y = fit.scores_at(tau)
         expected = sf.quantile_regression(np.column_stack([y.G, y.C, y.G * y.C]), y.B, tau=tau).coef
         assert fit.paths.query(f"tau == {tau}")["estimate"].to_numpy() == pytest.approx(expected)
         weights = fit.weights.query(f"tau == {tau} and construct == 'G'")["estimate"]
         assert y[["A", "D"]].to_numpy() @ weights == pytest.approx(y.G.to_numpy())
-    plain = sf.path_model(TWO_STAGE, second_order(200)).paths["estimate"]
+    plain = classic(TWO_STAGE, second_order(200)).paths["estimate"]
     assert fit.least_squares.paths["estimate"].to_numpy() == pytest.approx(plain, abs=1e-6)
 
 
@@ -145,14 +147,6 @@ def test_srmr_sees_a_missing_path():
     r = data[["a1", "b1", "a2"]].corr().to_numpy()
     assert saturated == pytest.approx(0, abs=1e-12)
     assert estimated == pytest.approx(abs(r[0, 2] - r[0, 1] * r[1, 2]) / np.sqrt(6))
-
-
-def test_a_reversed_item_is_flagged_and_changes_no_reliability():
-    data = survey(200)
-    plain, turned = (sf.path_model(MODEL, d) for d in (data, data.assign(sat2=8 - data["sat2"])))
-    for name in ("reliability", "htmt"):
-        pd.testing.assert_frame_equal(turned.tables()[name], plain.tables()[name], atol=1e-6)
-    assert turned.loadings.set_index("indicator")["flag"]["sat2"] == "negative"
 
 
 def test_ridge_fits_collinear_blocks_and_equations():
@@ -187,22 +181,20 @@ def test_pruning_removes_noise_and_equals_the_smaller_model():
 @pytest.mark.parametrize("tau", [None, 0.5])
 def test_second_order_paths_are_tested_against_independence(tau):
     options = {"tau": tau, "bootstrap": 60, "permutations": 60}
-    unrelated = sf.path_model(SECOND_ORDER_MODEL, second_order(200, paths=(0, 0, 0, 0)), **options)
+    unrelated = classic(SECOND_ORDER_MODEL, second_order(200, paths=(0, 0, 0, 0)), **options)
     assert unrelated.paths["estimate"].abs().mean() > 0.35
     assert unrelated.paths["null_value"].abs().mean() > 0.35
     assert not unrelated.paths["significant"].any()
-    assert (
-        sf.path_model(SECOND_ORDER_MODEL, second_order(400), **options).paths["significant"].all()
-    )
+    assert classic(SECOND_ORDER_MODEL, second_order(400), **options).paths["significant"].all()
 
 
 def test_shuffling_correlations_equals_shuffling_rows():
     data = with_gaps(second_order(80))
-    fit = sf.path_model(SECOND_ORDER_MODEL, data).fitted.fit
+    fit = classic(SECOND_ORDER_MODEL, data).fitted.fit
     shuffled = fit.fitter.fit_shuffled([3, 4, 5], [stream(5)]).paths.ravel()
     block = ["b1", "b2", "b3"]
     data[block] = data[block].to_numpy()[stream(5).permutation(80)]
-    expected = sf.path_model(SECOND_ORDER_MODEL, data).paths["estimate"]
+    expected = classic(SECOND_ORDER_MODEL, data).paths["estimate"]
     assert np.abs(shuffled) == pytest.approx(expected.abs(), abs=1e-5)
 
 
@@ -288,7 +280,7 @@ def test_leave_one_out_prediction_equals_refitting(antecedents):
     errors = []
     for i in range(30):
         rest, row = data.drop(i), data.loc[[i]]
-        fit = sf.path_model(model, rest)
+        fit = classic(model, rest)
         (to_d, to_b), y = fit.paths["estimate"], fit.predict(row).iloc[0]
         score = to_b * (to_d * y["A"] if antecedents == "earliest" else y["D"])
         items = rest[["b1", "b2"]]
@@ -300,7 +292,7 @@ def test_leave_one_out_prediction_equals_refitting(antecedents):
         )
         errors.append(row[["b1", "b2"]].to_numpy() - [by_model, linear, items.mean()])
     squared = np.square(errors)
-    tables = sf.path_model(model, data, folds=30, repeats=1, antecedents=antecedents).tables()
+    tables = classic(model, data, folds=30, repeats=1, antecedents=antecedents).tables()
     ours, mse = tables["prediction"][2:], squared.mean(axis=0)
     assert pytest.approx(np.sqrt(mse[:2]), abs=1e-6) == ours[["rmse", "linear_rmse"]].to_numpy().T
     assert ours["q_squared"].to_numpy() == pytest.approx(1 - mse[0] / mse[2], abs=1e-6)

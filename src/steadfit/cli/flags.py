@@ -44,7 +44,7 @@ def _spell(name: str, value: str | None) -> str:
     flag = flags(name)[0]
     if value in (None, "True"):
         return flag
-    typed = str(value).strip("'[]").replace(", ", ",")
+    typed = str(value).strip("'[]").replace("', '", ",").replace(", ", ",")
     usual = f"--no-{flag[2:]}" if value == "False" else f"{flag} {typed}"
     return _SETTINGS.get((name, str(value)), usual)
 

@@ -28,7 +28,7 @@ class StoredMatrix:
     """The matrix at `key`, dense or sparse as stored. Each read opens the file.
 
     A sparse matrix can be read from disk only along the axis it was compressed on. For blocks
-    along the other, each process loads it once, recompressed.
+    along the other, each process loads it once.
     """
 
     path: Path
@@ -36,6 +36,7 @@ class StoredMatrix:
     shape: tuple[int, int]
     dtype: np.dtype
     compressed_axis: int | None
+    nnz: int | None = None
 
     def __getitem__(self, key: tuple[slice, slice]) -> Any:
         axis = self.compressed_axis
@@ -46,7 +47,7 @@ class StoredMatrix:
                     return file[self.key][key]
             if share[axis] > max(share[1 - axis], 0.5):
                 with _locks.setdefault(os.getpid(), threading.Lock()):
-                    matrix = _recompressed(self, self.path.stat().st_mtime_ns)
+                    matrix = _loaded(self, self.path.stat().st_mtime_ns)
                 return read(matrix, *key)
             part = self.along_axis(key[axis])
             return part if share[1 - axis] == 1 else part[(ALL, key[1]) if axis == 0 else key[0]]
@@ -68,13 +69,14 @@ class StoredMatrix:
 
 
 @functools.lru_cache(maxsize=1)
-def _recompressed(matrix: StoredMatrix, version: int) -> Any:
+def _loaded(matrix: StoredMatrix, version: int) -> Any:
     by_rows = matrix.compressed_axis == 0
     advice = f"Save it again after adata.X = adata.X.{'tocsc' if by_rows else 'tocsr'}()."
-    with _open(matrix.path) as file:
-        stored = len(file[matrix.key]["data"])
+    stored = matrix.nnz or 0
     limits.check_limit(matrix.path, stored, limits.MOST_SPARSE_VALUES, "values to reorder", advice)
-    return matrix.along_axis(ALL).asformat("csc" if by_rows else "csr")
+    loaded = matrix.along_axis(ALL).tocsr()
+    loaded.sort_indices()  # so that its columns are quick to read too
+    return loaded
 
 
 def open_h5ad(source: Source) -> Grid:
@@ -122,7 +124,7 @@ def _matrix(path: Path, file: Any, key: str) -> StoredMatrix:
     layout = attributes.get("encoding-type", attributes.get("h5sparse_format"))
     rows, columns = map(int, attributes.get("shape", attributes.get("h5sparse_shape")))
     axis = ["csr", "csc"].index(np.asarray(layout, "U3").item())
-    return StoredMatrix(path, key, (rows, columns), stored["data"].dtype, axis)
+    return StoredMatrix(path, key, (rows, columns), stored["data"].dtype, axis, len(stored["data"]))
 
 
 def _open(path: Path) -> Any:

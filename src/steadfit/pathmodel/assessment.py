@@ -11,11 +11,12 @@ import numpy as np
 from steadfit.pathmodel.moments import diagonal, inverse, submatrix
 
 
-def cronbach_alpha(R: np.ndarray, L: np.ndarray) -> np.ndarray:
-    """k/(k − 1) · (1 − k / sᵀRs), where s keys each item by its loading's sign. 1 if k = 1."""
-    keys = np.sign(L)
-    k = np.abs(keys).sum(axis=-2)
-    return np.where(k > 1, k / np.maximum(k - 1, 1) * (1 - k / diagonal(keys.mT @ R @ keys)), 1)
+def cronbach_alpha(R: np.ndarray, keys: np.ndarray) -> np.ndarray:
+    """k/(k − 1) · (1 − k / sᵀRs), where s is ±1 inside the block. 1 if k = 1."""
+    k, total = np.abs(keys).sum(axis=-2), diagonal(keys.mT @ R @ keys)
+    return np.where(
+        k > 1, k / np.maximum(k - 1, 1) * (1 - k / np.where(total > 0, total, np.nan)), 1
+    )
 
 
 def rho_a(W: np.ndarray) -> np.ndarray:
@@ -88,17 +89,6 @@ def srmr(R: np.ndarray, L: np.ndarray, C: np.ndarray, free: np.ndarray) -> float
     """√mean (R − L C Lᵀ)² over i ≤ j. The diagonal, and pairs in a block of `free`, fit exactly."""
     residual = np.where(free @ free.T + np.eye(len(R)) > 0, 0, R - L @ C @ L.T)
     return float(np.sqrt((residual**2).sum() / (len(R) * (len(R) + 1))))
-
-
-def disattenuate(
-    W: np.ndarray, L: np.ndarray, C: np.ndarray, corrected: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
-    """Consistent PLS: λ = w √ρ_A / wᵀw, and C_jk / √(ρ_Aj ρ_Ak), for the corrected constructs."""
-    reliability = np.where(corrected, rho_a(W), 1)
-    root = np.sqrt(np.where(reliability > 0, reliability, np.nan))
-    loadings = np.where(corrected, W * (root / (W**2).sum(axis=-2))[..., None, :], L)
-    scaled = C / (root[..., :, None] * root[..., None, :])
-    return loadings, np.where(np.eye(len(corrected), dtype=bool), 1, scaled)
 
 
 def is_positive(C: np.ndarray) -> np.ndarray:

@@ -36,7 +36,7 @@ def failure(fit: Fit) -> InputError:
             )
     weights = estimates.weights[0]
     unreliable = design.corrected & (assessment.rho_a(weights[0]) <= 0)
-    if unreliable.any():
+    if design.by_pls and unreliable.any():
         return InputError(
             f"The reliability ρA of '{design.constructs[unreliable.argmax()]}' is not positive, so "
             "consistent PLS is inadmissible. Revise its indicators, or fit without it."
@@ -81,7 +81,7 @@ def notes(fitted: Fitted) -> Iterator[str]:
         if warning := unconverged(each.fit):
             yield warning
     yield from _missing_notes(fit)
-    if options.levels and estimates.cycle.any():
+    if estimates.cycle is not None and estimates.cycle.any():
         where = _levels(fit, estimates.cycle[0] > 0)
         yield f"The iteration entered a cycle{where}. The weights are averages over that cycle."
     if closed := [design.constructs[k] for k in np.flatnonzero(design.mode_b & ~design.regressed)]:
@@ -95,19 +95,47 @@ def notes(fitted: Fitted) -> Iterator[str]:
     if fit.outliers is not None and fit.outliers.any():
         rows = counted((~fit.trusted).sum(), "row")
         yield f"Gave no weight to {rows} with extreme values; the table 'outliers' lists them."
-    if design.factors and not is_admissible(design, estimates).all():
+    if design.by_pls and not is_admissible(estimates).all():
         above = np.abs(estimates.loadings[0, 0]).max(axis=1) > 1 + 1e-9
         cause = "a reliability exceeds 1, or the corrected correlations are impossible"
         if above.any():
-            named = listing([design.items[j] for j in np.flatnonzero(above)])
+            named = listing([design.variables[j] for j in np.flatnonzero(above)])
             cause = f"the loading of {named} exceeds 1"
         yield f"The consistent PLS solution is inadmissible: {cause}. Do not interpret it."
+    if design.factors and not design.by_pls:
+        yield from _factor_notes(fit)
     if len(design.written_edges) > 10:
         effects = fitted.effects
         if effects.mediated and not effects.routes:
             yield f"There are over {MOST_ROUTES:,} indirect routes, so only their sums are given."
     if inference:
         yield from _bootstrap_notes(fit, inference)
+
+
+def _factor_notes(fit: Fit) -> Iterator[str]:
+    design, loadings = fit.design, fit.estimates.loadings[0, 0]
+    names, sizes = (
+        np.array(design.constructs),
+        np.array([len(x.indicators) for x in design.model.constructs.values()]),
+    )
+    linked = np.isin(
+        range(len(names)), design.first_order + [k for e in design.written_edges for k in e]
+    )
+    if pairs := names[design.corrected & linked & (sizes == 2)].tolist():
+        yield f"With two indicators, equal loadings are assumed for {listing(pairs)}."
+    causes = np.isin(range(len(names)), [source for source, _ in design.written_edges])
+    is_scale = [
+        x.indicators != (x.name,) and x.mode == "A" for x in design.model.constructs.values()
+    ]
+    if single := names[~design.corrected & causes & is_scale].tolist():
+        yield (
+            f"With one indicator, {listing(single)} cannot be corrected for measurement error. "
+            "If it is known, give `reliability`."
+        )
+    several = design.corrected & (sizes > 1)
+    if len(held := np.flatnonzero((np.abs(loadings[:, several]) > 1 - 1e-9).any(axis=1))):
+        named = listing([design.variables[j] for j in held])
+        yield f"The loading of {named} was held at 1, which it would pass."
 
 
 def _selection_notes(fitted: Fitted) -> Iterator[str]:
@@ -118,23 +146,25 @@ def _selection_notes(fitted: Fitted) -> Iterator[str]:
         yield (
             f"Removed {counted(len(items), 'indicator')} with a loading under "
             f"{fitted.options.prune:g}: {listing(items)}. The same data chose the rest, so "
-            "loadings, intervals and p-values are optimistic."
+            "loadings and reliabilities are optimistic."
         )
 
 
 def _missing_notes(fit: Fit) -> Iterator[str]:
     gaps, rated = np.isnan(fit.fitter.values), np.isin(fit.design.items, fit.rated)
+    by_em = fit.fitter.options.missing == "em"
     if (filled := gaps & ~rated).any():
-        yield (
-            f"Replaced {counted(filled.sum(), 'missing cell')} in "
-            f"{counted(filled.any(axis=1).sum(), 'row')} by the indicator's mean."
+        cells = (
+            f"{counted(filled.sum(), 'missing cell')} in {counted(filled.any(axis=1).sum(), 'row')}"
         )
+        yield f"Handled {cells} by EM." if by_em else f"Replaced {cells} by the indicator's mean."
     if imputed := (gaps & rated).sum():
         yield f"Imputed {counted(imputed, 'missing rating')} on the latent scale."
-    if sparse := [fit.design.items[j] for j in np.flatnonzero(filled.mean(axis=0) > 0.05)]:
+    sparse = [fit.design.items[j] for j in np.flatnonzero(filled.mean(axis=0) > 0.05)]
+    if sparse and not by_em:
         yield (
             f"Over 5% of {listing(sparse)} is missing, where mean replacement weakens "
-            "correlations. Compare with listwise deletion (`missing='listwise'`)."
+            "correlations and invents paths. Compare with the default, which uses EM."
         )
 
 

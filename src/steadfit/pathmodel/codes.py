@@ -116,6 +116,8 @@ def _is_rating(seen: np.ndarray) -> bool:
 def _longest_run(seen: np.ndarray) -> np.ndarray:
     """Of those where a scale could be. Of equals, the one that is not negative."""
     seen = seen[(seen >= -5) & (seen <= LONGEST_SCALE)]
+    if len(seen) and seen[-1] - seen[0] == len(seen) - 1:
+        return seen
     runs = np.split(seen, np.flatnonzero(np.diff(seen) > 1) + 1)
     return max(runs, key=lambda run: (len(run), bool((run >= 0).all())))
 

@@ -17,7 +17,7 @@ from steadfit.base.names import find_columns
 from steadfit.base.words import listing
 
 FEWEST_ROWS = 5
-KEPT_ROWS = {"mean": "rows with values", "listwise": "complete rows"}
+KEPT_ROWS = {"em": "rows with values", "mean": "rows with values", "listwise": "complete rows"}
 
 
 def as_table(data: Any) -> pd.DataFrame:
@@ -90,6 +90,19 @@ def select_rows(
         raise InputError(f"A path model needs {FEWEST_ROWS} {kind}; the data has {len(values)}.")
     refuse_constant(values, items)
     return values, kept
+
+
+def refuse_unpaired(values: np.ndarray, items: Sequence[str]) -> None:
+    if not np.isnan(values).any():
+        return
+    seen = np.isfinite(values).astype(float)
+    if len(never := np.argwhere(seen.T @ seen == 0)):
+        first, second = (items[j] for j in never[0])
+        raise InputError(
+            f"No row has both '{first}' and '{second}', so nothing shows how they go together. "
+            "Remove one from the model.",
+            column=first,
+        )
 
 
 def is_constant(values: np.ndarray) -> np.ndarray:

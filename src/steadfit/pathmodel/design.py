@@ -4,14 +4,12 @@ The *variables* are the items, followed under the two-stage approach by the comp
 The *regressors* are the constructs, followed by the interactions.
 """
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import combinations
 
 import numpy as np
 
-from steadfit.base.errors import InputError
-from steadfit.base.words import suggestion
 from steadfit.pathmodel.engine.structure import Structure
 from steadfit.pathmodel.model.constructs import Model
 
@@ -30,13 +28,17 @@ class Stage:
 class Design:
     """`approach` is "repeated", "two-stage", or None without higher-order constructs.
 
-    `factors` names the constructs that consistent PLS corrects. The two ridge mappings give the
-    penalty on a mode B construct's block, and on the equation of a target.
+    `factors` names the constructs that are corrected for measurement error: `by_pls` in consistent
+    PLS, and else each from its own block or its given `reliability`. The two ridge mappings give
+    the penalty on a mode B construct's block, and on the equation of a target.
     """
 
     model: Model
     approach: str | None
     factors: tuple[str, ...] = ()
+    by_pls: bool = False
+    reliability: dict[int, float] = field(default_factory=dict)
+    reversed: tuple[str, ...] = ()
     block_ridge: dict[int, float] | None = None
     equation_ridge: dict[int, float] | None = None
 
@@ -86,6 +88,15 @@ class Design:
     @cached_property
     def second_order(self) -> list[int]:
         return [k for k, parts in enumerate(self.components) if parts]
+
+    @cached_property
+    def first_order(self) -> list[int]:
+        return [k for k, parts in enumerate(self.components) if not parts]
+
+    @cached_property
+    def signs(self) -> np.ndarray:
+        """−1 for a reversed item, and 1 for any other."""
+        return np.array([-1.0 if item in self.reversed else 1.0 for item in self.items])
 
     @cached_property
     def entries(self) -> tuple[np.ndarray, np.ndarray]:
@@ -143,6 +154,11 @@ class Design:
             sources.append(source)
         return equations
 
+    def joining(self, whole: int) -> list[int]:
+        """The positions among `edges` of the paths that join a construct to its components."""
+        places = range(len(self.written_edges), len(self.edges))
+        return [at for at in places if whole in self.edges[at]]
+
     @cached_property
     def distinct_pairs(self) -> list[Edge]:
         """The pairs of mode A constructs of which neither contains the other."""
@@ -172,14 +188,29 @@ class Design:
             self._stage([k for k in everyone if k not in self.scored], edges),
         ]
 
-    def _stage(self, members: list[int], edges: list[Edge]) -> Stage:
+    @cached_property
+    def corrected_stages(self) -> list[Stage]:
+        """The iterations of a corrected fit: on the items, and then on first-order scores.
+
+        Consistent PLS joins every pair in the first, as a weak link gives unstable reliabilities.
+        """
+        first, everyone = self.stages[0], range(len(self.constructs))
+        if self.by_pls and self.second_order:
+            first = self._stage(self.first_order, list(combinations(self.first_order, 2)))
+        edges = [edge for edge in self.edges if edge[0] in everyone]
+        scores = [parts or [k] for k, parts in enumerate(self.components)]
+        return [first, self._stage(self.stages[-1].members, edges, scores)]
+
+    def _stage(
+        self, members: list[int], edges: list[Edge], blocks: list[list[int]] | None = None
+    ) -> Stage:
         place = {k: j for j, k in enumerate(members)}
         paths = np.zeros((len(members), len(members)), bool)
         for source, target in edges:
             paths[place[source], place[target]] = True
         ridge = self.block_ridge
         structure = Structure(
-            blocks=tuple(tuple(self.blocks[k]) for k in members),
+            blocks=tuple(tuple((blocks or self.blocks)[k]) for k in members),
             paths=paths,
             mode_b=tuple(bool(self.regressed[k]) for k in members),
             components=tuple(
@@ -191,52 +222,3 @@ class Design:
 
     def _positions(self, pairs: list[tuple[str, str]]) -> list[Edge]:
         return [(self.regressors.index(a), self.regressors.index(b)) for a, b in pairs]
-
-
-def lay_out(model: Model, higher_order: str, consistent: Sequence[str] | bool) -> Design:
-    return Design(model, _approach(model, higher_order), _factors(model, consistent))
-
-
-def _approach(model: Model, asked: str) -> str | None:
-    second_order = list(dict.fromkeys(model.components.values()))
-    if not second_order:
-        return None
-    linked = {name for path in model.paths for name in path}
-    obstacles = [
-        f"the component '{part}' has a path" for part in model.components if part in linked
-    ]
-    obstacles += [f"'{whole}' has no path" for whole in second_order if whole not in linked]
-    if asked == "two-stage" and obstacles:
-        raise InputError(
-            "The two-stage approach needs paths for each second-order construct and none for its "
-            f"components, but {obstacles[0]}. Change the paths, or use `higher_order='repeated'`."
-        )
-    if asked != "repeated" and not obstacles:
-        return "two-stage"
-    for source, target in model.paths:
-        if target in second_order and model.constructs[target].mode == "B":
-            raise InputError(
-                f"With repeated indicators, the components of '{target}' explain all of it, so the "
-                f"path from '{source}' would be near 0 whatever the data. Lead that path to the "
-                "components, or use the two-stage approach, in which components have no paths."
-            )
-    return "repeated"
-
-
-def _factors(model: Model, consistent: Sequence[str] | bool) -> tuple[str, ...]:
-    if not consistent:
-        return ()
-    if model.components or model.interactions:
-        raise InputError(
-            "Consistent PLS corrects neither second-order constructs nor interactions. Fit this "
-            "model without it."
-        )
-    reflective = [name for name, each in model.constructs.items() if each.mode == "A"]
-    named = tuple(reflective) if isinstance(consistent, bool) else tuple(consistent)
-    for name in named:
-        if name not in reflective:
-            raise InputError(
-                f"`consistent` names '{name}', which is no '=~' construct. "
-                + suggestion(name, reflective)
-            )
-    return named

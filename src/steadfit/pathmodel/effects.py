@@ -6,8 +6,8 @@ from itertools import islice
 
 import numpy as np
 
-from steadfit.pathmodel.design import Design, Edge
-from steadfit.pathmodel.fitting import Estimates
+from steadfit.pathmodel.design import Edge
+from steadfit.pathmodel.fitting import Estimates, Fitter
 
 MOST_ROUTES = 1000
 MODERATOR_LEVELS = (-1, 0, 1)
@@ -19,7 +19,8 @@ class Effects:
 
     A route is two or more consecutive paths, as positions among `edges`; there are none past
     `MOST_ROUTES`. `reached` pairs are joined by any paths, and `mediated` ones by a route. A slope
-    is (source, moderator, target, the interaction's position).
+    is (source, moderator, target, the interaction's position). `two_valued` has such a moderator's
+    values, the lower score's first.
     """
 
     edges: list[Edge]
@@ -28,9 +29,15 @@ class Effects:
     reached: list[Edge]
     mediated: list[Edge]
     slopes: list[tuple[int, int, int, int]]
+    two_valued: dict[int, np.ndarray]
 
     @classmethod
-    def of(cls, design: Design) -> "Effects":
+    def of(cls, fitter: Fitter) -> "Effects":
+        design, two_valued = fitter.design, {}
+        for _, moderator in design.products:
+            (j, *others), answers = design.item_blocks[moderator], fitter.values
+            if not others and len(seen := np.unique(answers[np.isfinite(answers[:, j]), j])) == 2:
+                two_valued[moderator] = seen * design.signs[j] + 0
         edges, size, K = design.written_edges, len(design.regressors), len(design.constructs)
         routes = list(islice(_routes(edges), MOST_ROUTES + 1))
         direct = _matrix(edges, size, np.ones(len(edges)))
@@ -42,12 +49,28 @@ class Effects:
             [(j, k) for j, k in np.argwhere(direct + indirect).tolist()],
             [(j, k) for j, k in np.argwhere(indirect).tolist()],
             [(*design.products[s - K], t, at) for at, (s, t) in enumerate(edges) if s >= K],
+            two_valued,
         )
 
     def statistic(self, estimates: Estimates) -> dict[str, np.ndarray]:
-        return self.values(estimates.paths)
+        return self.values(estimates.paths, estimates.ends)
 
-    def values(self, paths: np.ndarray) -> dict[str, np.ndarray]:
+    def resting_on(self, paths: np.ndarray) -> dict[str, np.ndarray]:
+        """Given some of the paths as a mask, the same for every kind of effect."""
+        if not paths.any():
+            return {}
+        marks, ends = 1 + np.sqrt(np.arange(len(paths))), np.ones((2, self.size))
+        whole, rest = self.values(marks, ends), self.values(marks * ~paths, ends)
+        found = {name: whole[name] != rest[name] for name in whole}
+        return found | {"paths": paths}
+
+    def levels(self, moderator: int, ends: np.ndarray) -> list[np.ndarray]:
+        """In SDs: a two-valued moderator's values, or else its mean and one SD either side."""
+        if moderator in self.two_valued:
+            return list(np.moveaxis(np.sort(ends[..., moderator], axis=-1), -1, 0))
+        return [np.array(level) for level in MODERATOR_LEVELS]
+
+    def values(self, paths: np.ndarray, ends: np.ndarray) -> dict[str, np.ndarray]:
         """A route's effect is the product of its paths; with B their matrix, all are B² + B³ + …
 
         The slope of x at m SDs of the moderator is β_x + m β_x:m, or β_x + 2m β_x:x for a square.
@@ -58,7 +81,7 @@ class Effects:
         slopes = [
             direct[..., x, y] + (2 if x == m else 1) * level * paths[..., at]
             for x, m, y, at in self.slopes
-            for level in MODERATOR_LEVELS
+            for level in self.levels(m, ends)
         ]
         columns = {
             "indirect_effects": specific,

@@ -38,6 +38,8 @@ def path_charts(fitted: Fitted) -> Iterator[Chart]:
 
 def loading_charts(fitted: Fitted) -> Iterator[Chart]:
     blocks, caption = _blocks(fitted), _caption(fitted)
+    if len(fitted.taus) > 1 and fitted.design.factors:
+        caption += " The corrected fit has one measurement model for all levels."
     kinds = {"weights" if _is_formative(fitted, block[0][0]) else "loadings" for block in blocks}
     title = capitalised(joined(sorted(kinds)))
     if len(fitted.taus) < 2:
@@ -52,8 +54,10 @@ def _caption(fitted: Fitted) -> str:
     level = f"{100 * fitted.options.confidence:g}%"
     if len(fitted.taus) > 1:
         band = f" The band joins the {level} intervals of the levels." if fitted.inference else ""
-        return f"The dashed line is the least-squares value.{band}"
+        classic = " The dotted one is classical quantile PLS." if fitted.classic else ""
+        return f"The dashed line is the least-squares value.{classic}{band}"
     bars = f" with {level} bootstrap intervals. A hollow dot is not significant"
+    bars += ", or has no verdict" * bool(fitted.doubts)
     return f"Standardised estimates{bars if fitted.inference else ''}.{fitted.where_drawn}"
 
 
@@ -123,7 +127,11 @@ def _curve(
         if low in own:
             look: dict[str, Any] = {"color": style.BLUE, "alpha": alpha, "linewidth": 0}
             axes.fill_between(x, own[low], own[high], label=label, **look)
-    axes.plot(x, own["estimate"], "o-", color=style.BLUE, markersize=3, label="Quantile fit")
+    label = "Default fit" if "classic_estimate" in own else "Quantile fit"
+    axes.plot(x, own["estimate"], "o-", color=style.BLUE, markersize=3, label=label)
+    if "classic_estimate" in own:
+        look = {"color": style.GREY, "markersize": 2.5, "linewidth": 1}
+        axes.plot(x, own["classic_estimate"], "s:", label="Classical quantile PLS", **look)
     if beside is not None:
         value = [beside["estimate"].iloc[0]] * 2
         axes.plot(x[[0, -1]], value, "--", color=style.RED, linewidth=1.1, label="Least squares")
@@ -205,13 +213,15 @@ def _dots(names: list[str], estimates: list[Any], fitted: Fitted) -> tuple[Figur
     filled = np.ones(len(rows), bool)
     if "lower" in rows:
         axes.hlines(y, rows["lower"], rows["upper"], color=style.BLUE, linewidth=1.2)
-        filled = (rows["significant"].fillna(False) | rows["p_value"].isna()).to_numpy(bool)
+        filled = (rows["significant"].fillna(False) | rows["std_error"].isna()).to_numpy(bool)
     fills = np.where(filled, style.BLUE, "white").tolist()
     label = f"τ = {fitted.taus[0]:g}" if fitted.taus else ""
     axes.scatter(rows["estimate"], y, 22, fills, edgecolors=style.BLUE, zorder=3, label=label)
     if fitted.least_squares is not None:
         values = [np.nan if row is None else row["estimate"].iloc[0] for _, row in estimates]
         axes.scatter(values, y, 45, style.RED, marker="|", zorder=4, label="Least squares")
+    if "classic_estimate" in rows:
+        axes.scatter(rows["classic_estimate"], y, 16, style.GREY, marker="x", label="Classical PLS")
     style.reference_line(axes, x=0, linestyle="-")
     axes.set_yticks(y, names)
     axes.set_ylim(len(names) - 0.4, -0.6)

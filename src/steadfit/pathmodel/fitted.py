@@ -12,13 +12,16 @@ from steadfit.base.table import Table, flag
 from steadfit.base.words import capitalised
 from steadfit.pathmodel.assessment import adjusted_r_squared
 from steadfit.pathmodel.design import Design
+from steadfit.pathmodel.doubts import Doubt, Kind, doubts, in_doubt, with_trend_tests
 from steadfit.pathmodel.effects import Effects
 from steadfit.pathmodel.fitting import Fit
 from steadfit.pathmodel.options import PathOptions
 from steadfit.pathmodel.resampling import Inference
-from steadfit.stats.intervals import Columns
+from steadfit.stats.intervals import Columns, verdict
 
 GOOD_LOADING = 0.708
+
+_FIGURES = ["estimate", "std_error", "lower", "upper", "band_lower", "band_upper"]
 
 Labels = dict[str, Sequence[Any]]
 
@@ -28,7 +31,8 @@ class Fitted:
     """`rows` names every row of the data, and `kept` says which were fitted.
 
     A quantile fit has the same model by `least_squares`, and that without its outlying rows as
-    `assessed`. `pruned` lists (construct, indicator, loading). `positions` are for the diagram.
+    `assessed`. A default fit has the `classic` one beside it.
+    `pruned` lists (construct, indicator, loading). `positions` are for the diagram.
     """
 
     fit: Fit
@@ -39,6 +43,7 @@ class Fitted:
     least_squares: "Fitted | None" = None
     assessed: "Fitted | None" = None
     positions: Mapping[str, tuple[float, float]] | None = None
+    classic: Fit | None = None
 
     @property
     def design(self) -> Design:
@@ -134,21 +139,69 @@ class Fitted:
 
     @cached_property
     def effects(self) -> Effects:
-        return Effects.of(self.design)
+        return Effects.of(self.fit.fitter)
 
     @cached_property
     def effect_values(self) -> Columns:
-        return self.effects.values(self.fit.estimates.paths[0])
+        return {k: v[0] for k, v in self.effects.statistic(self.fit.estimates).items()}
 
     @cached_property
     def paths(self) -> pd.DataFrame:
-        return self.estimated("paths", self.ends(self.design.edges), self.fit.estimates.paths)
+        edges, more = self.design.edges, {}
+        if self.classic:
+            more["classic_estimate"] = self.classic.estimates.paths * self._turned(edges)
+        table = self.estimated("paths", self.ends(edges), self.fit.estimates.paths, **more)
+        if self.doubts:
+            kinds = {at: each.kind for each in self.doubts[::-1] for at in each.places}
+            reasons = [str(kinds[at]) if at in kinds else None for at in range(len(edges))]
+            table["flag"] = reasons * (len(self.taus) or 1)
+            figures = table.columns.intersection(_FIGURES)
+            table.loc[np.tile(self.unprinted, len(self.taus) or 1), figures] = np.nan
+        return table
+
+    @cached_property
+    def doubts(self) -> list[Doubt]:
+        return doubts(self.design, self.fit.estimates)
+
+    @cached_property
+    def level_tests(self) -> Columns:
+        """Whether each path is the same at all levels."""
+        none = np.full(len(self.design.edges), np.nan)
+        untested = {"largest_t": none} | verdict(none, self.options.confidence)
+        return with_trend_tests(
+            self.fit, self.inference.columns["level_tests"] if self.inference else untested
+        )
+
+    @cached_property
+    def unprinted(self) -> np.ndarray:
+        """The paths to components that nothing identifies."""
+        design, wholes = self.design, [[k] for k in self.design.second_order]
+        found = [x for x in self.doubts if x.kind == Kind.TWO_COMPONENTS or x.about in wholes]
+        return in_doubt(design, found) & (np.arange(len(design.edges)) >= len(design.written_edges))
+
+    def _turned(self, edges: Sequence[tuple[int, int]]) -> np.ndarray:
+        """What turns the classical paths to this fit's scores. Turning a target would change τ."""
+        assert self.classic is not None
+        ours, theirs = (
+            x.estimates.item_weights[0, self.options.nearest_level()]
+            for x in (self.fit, self.classic)
+        )
+        Z = self.fit.scale.apply(self.fit.fitter.values[self.fit.trusted])
+        signs = np.copysign(1, (ours * (Z.T @ Z @ theirs)).sum(axis=0))
+        signs = np.r_[signs, [signs[a] * signs[b] for a, b in self.design.products]]
+        sources, targets = signs[np.transpose(edges)]
+        return sources * (np.where(targets < 0, np.nan, 1) if self.taus else targets)
 
     @cached_property
     def loadings(self) -> pd.DataFrame:
         values = self.by_entry(self.fit.estimates.loadings)
+        more = (
+            {"classic_estimate": self.by_entry(self.classic.estimates.loadings)}
+            if self.classic
+            else {}
+        )
         if self.taus:
-            return self.estimated("loadings", self.entries, values)
+            return self.estimated("loadings", self.entries, values, **more)
         design, owners = self.design, self.design.entries[1]
         repeated = np.isin(owners, design.second_order) & (design.approach == "repeated")
         judged = np.where(design.mode_b[owners] | repeated, np.nan, values)
@@ -158,7 +211,7 @@ class Fitted:
             (judged < 0, "negative"),
             (judged < GOOD_LOADING, f"below {GOOD_LOADING}"),
         )
-        return self.estimated("loadings", self.entries, values, flag=flags)
+        return self.estimated("loadings", self.entries, values, **more, flag=flags)
 
     @cached_property
     def weights(self) -> pd.DataFrame:
@@ -167,7 +220,10 @@ class Fitted:
     @cached_property
     def r_squared(self) -> pd.DataFrame:
         targets = sorted(self.design.equations)
-        columns = {"r_squared": self.fit.estimates.r_squared[0][:, targets]}
+        known = [not self.unprinted[self.design.equations[k][0]].any() for k in targets]
+        columns = {
+            "r_squared": np.where(known, self.fit.estimates.r_squared[0][:, targets], np.nan)
+        }
         if not self.taus:
             k = np.array([len(self.design.equations[target][1]) for target in targets])
             n = int(self.fit.trusted.sum())

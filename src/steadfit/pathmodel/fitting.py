@@ -1,4 +1,4 @@
-"""The whole model fitted to a batch of resamples, by least squares or by quantiles."""
+"""What every estimator is: the whole model, fitted to a batch of resamples."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
@@ -9,12 +9,10 @@ from typing import Any, Self
 import numpy as np
 
 from steadfit.base.blocks import Pool
-from steadfit.pathmodel import assessment, orientation
 from steadfit.pathmodel.design import Design
-from steadfit.pathmodel.engine.least_squares import fit_least_squares
-from steadfit.pathmodel.engine.quantiles import fit_quantiles, quantile_correlation, regress_scores
+from steadfit.pathmodel.engine.factors import one_factor
 from steadfit.pathmodel.engine.sample import ItemScale, Sample, prepare
-from steadfit.pathmodel.moments import Moments, Rows, moments
+from steadfit.pathmodel.moments import submatrix
 from steadfit.pathmodel.options import PathOptions
 from steadfit.stats.intervals import Columns
 from steadfit.stats.resampling import Generators, Work, replicate
@@ -26,7 +24,8 @@ class Estimates:
 
     `weights` and `loadings` are variables × constructs, and scores = Z · `item_weights`. Least
     squares adds the variables' `correlation` and the regressors' `covariance`; quantiles add each
-    loading's `communality` and the length of any `cycle`.
+    loading's `communality` and the length of any `cycle`. With interactions, `ends` holds the
+    scores of the least and of the greatest answers. A corrected fit has its `attenuation`.
     """
 
     weights: np.ndarray
@@ -39,26 +38,33 @@ class Estimates:
     covariance: Any = None
     communality: Any = None
     cycle: Any = None
+    ends: Any = None
+    attenuation: Any = None
 
     @property
     def usable(self) -> np.ndarray:
         return self.converged & np.isfinite(self.paths).all(axis=-1)
 
     @classmethod
-    def joined(cls, parts: Sequence["Estimates"], axis: int = 0) -> "Estimates":
+    def joined(cls, parts: Sequence["Estimates"]) -> "Estimates":
         arrays = {each.name: [getattr(part, each.name) for part in parts] for each in fields(cls)}
-        return cls(**{k: np.concatenate(v, axis) for k, v in arrays.items() if v[0] is not None})
+        del arrays["attenuation"]
+        return cls(**{k: np.concatenate(v) for k, v in arrays.items() if v[0] is not None})
 
 
 @dataclass(frozen=True, eq=False)
 class Fit:
-    """The fit to all rows. Its `fitter` starts from it, and keeps each score's orientation."""
+    """The fit to all rows. Its `fitter` starts from it, and keeps each score's orientation.
+
+    `trend_z` tests whether a path to a component, by its position, changes with τ.
+    """
 
     fitter: "Fitter"
     estimates: Estimates
     scale: ItemScale
     outliers: np.ndarray | None = None
     quantile_correlation: Any = None
+    trend_z: dict[int, float] = field(default_factory=dict)
 
     @property
     def design(self) -> Design:
@@ -109,6 +115,10 @@ class Fitter(ABC):
     def replicate(self, work: Work, count: int, key: tuple[int, ...], pool: Pool) -> Columns:
         return replicate(work, count, self.batch_size, (self.options.seed, *key), pool)
 
+    def is_rated(self, construct: int) -> bool:
+        block = self.design.item_blocks[construct]
+        return self.ratings is not None and bool(self.ratings[block].any())
+
     def on_rows(self, rows: np.ndarray) -> Self:
         return replace(self, values=self.values[rows])
 
@@ -131,9 +141,24 @@ class Fitter(ABC):
             self.design.stages[0].structure,
             ratings=self.ratings,
             robust=bool(self.options.robust),
+            em=self.options.missing == "em",
             counts=counts,
             rng=generator,
         )
+
+    @cached_property
+    def _extremes(self) -> np.ndarray:
+        return np.stack([np.fmin.reduce(self.values), np.fmax.reduce(self.values)])
+
+    def filling(self, scale: ItemScale, R: np.ndarray) -> ItemScale:
+        """The scale with, under EM, the loadings by which a block fills its own missing cells."""
+        design = self.design
+        blocks = [design.blocks[k] for k in design.first_order if not design.mode_b[k]]
+        blocks = [block for block in blocks if len(block) > 1 and self.options.missing == "em"]
+        loadings = np.zeros((len(design.items), len(blocks)))
+        for place, block in enumerate(blocks):
+            loadings[block, place] = one_factor(submatrix(R, block)[None])[0]
+        return replace(scale, loadings=loadings)
 
     @property
     def _controls(self) -> dict[str, Any]:
@@ -145,7 +170,7 @@ class Fitter(ABC):
         }
 
 
-def _expansion(design: Design, weights: np.ndarray) -> np.ndarray:
+def expansion(design: Design, weights: np.ndarray) -> np.ndarray:
     """E = [I | the components' weights], so that the variables are Z E."""
     p = len(design.items)
     eye = np.broadcast_to(np.eye(p), (*weights.shape[:-2], p, p))
@@ -157,167 +182,3 @@ def with_products(design: Design, scores: np.ndarray, shares: np.ndarray) -> np.
     first, second = np.array(design.products, int).reshape(-1, 2).T
     products = scores[..., first] * scores[..., second]
     return np.concatenate([scores, products - shares[..., None, :] @ products], axis=-1)
-
-
-class LeastSquaresFitter(Fitter):
-    @cached_property
-    def rows(self) -> Rows:
-        return Rows.of(self.values)
-
-    @property
-    def batch_size(self) -> int:
-        n, p = self.values.shape
-        width = len(self.design.regressors) if self.design.products else 1
-        most = 32 if self.options.robust else 250
-        return max(1, min(most, 4_000_000 // (n * width + 4 * p * p), 4_000_000_000 // (n * p * p)))
-
-    def fit(self, counts: np.ndarray, generators: Generators) -> Estimates:
-        if not self.options.robust:
-            return self.from_moments(moments(self.rows, counts))
-        return Estimates.joined(list(map(self._fenced, map(self._prepare, counts, generators))))
-
-    def fit_all(self, generator: np.random.Generator) -> Fit:
-        if self.options.robust:
-            sample = self._prepare(self._once[0], generator)
-            estimates, scale, outliers = self._fenced(sample), sample.scale, sample.outliers
-        else:
-            whole = moments(self.rows, self._once)
-            none = np.full((self.values.shape[1], 0), np.nan)
-            estimates, outliers = self.from_moments(whole), None
-            scale = ItemScale(whole.mean[0], whole.sd[0], none, none)
-        R, start = estimates.correlation[0, 0], {}
-        for s, W in self.oriented_as(estimates.weights[0, 0]).start.items():
-            structure, own = self.design.stages[s].structure, R[: len(W), : len(W)]
-            start[s] = orientation.anchors(own, W, structure, len(self.values))
-        return Fit(replace(self, start=start), estimates, scale, outliers)
-
-    def oriented_as(self, weights: np.ndarray) -> Self:
-        """This fitter, starting from these weights and with scores that point the same way."""
-        sizes = (len(self.design.items), len(self.design.variables))
-        stages = enumerate(self.design.stages)
-        return replace(self, start={s: weights[: sizes[s], each.members] for s, each in stages})
-
-    def fit_shuffled(self, block: list[int], generators: Generators) -> Estimates:
-        """Shuffling changes only the correlations between the block and the other items."""
-        if self.options.robust or self.design.products:
-            return super().fit_shuffled(block, generators)
-        whole = moments(self.rows, self._once)
-        Z = self.rows.A @ whole.standardise[0]
-        inside = Z[:, block] / len(Z)
-        across = np.stack([inside[each.permutation(len(Z))].T @ Z for each in generators])
-        across[:, :, block] = whole.correlation[0][np.ix_(block, block)]
-        R = np.repeat(whole.correlation, len(generators), axis=0)
-        R[:, block], R[:, :, block] = across, across.mT
-        return self.from_moments(replace(whole, correlation=R))
-
-    def _fenced(self, sample: Sample) -> Estimates:
-        return self.from_moments(moments(Rows.of(sample.values), sample.weights[None]))
-
-    def from_moments(self, given: Moments) -> Estimates:
-        design, R = self.design, given.correlation
-        W = np.zeros((len(R), *design.membership.shape))
-        converged = np.ones(len(R), bool)
-        for s, stage in enumerate(design.stages):
-            if s == 1:
-                E = _expansion(design, W)
-                R = E.mT @ R @ E
-            run = fit_least_squares(R, stage.structure, start=self.start.get(s), **self._controls)
-            W[:, : R.shape[1], stage.members] = run.weights
-            converged &= run.converged
-        item_weights = E @ W if design.scored else W
-        RW = R @ W
-        loadings, S = RW * design.membership, W.mT @ RW
-        if design.factors:
-            loadings, S = assessment.disattenuate(W, loadings, S, design.corrected)
-        if design.products:
-            Y = with_products(design, given.scores(item_weights), given.shares)
-            S = (Y * given.shares[:, :, None]).mT @ Y
-        paths = np.empty((len(R), len(design.edges)))
-        r_squared = np.full((len(R), len(design.constructs)), np.nan)
-        for target, (places, sources) in design.equations.items():
-            ridge = (design.equation_ridge or {}).get(target, 0.0)
-            paths[:, places], r_squared[:, target] = assessment.regression(
-                S, sources, target, ridge
-            )
-        arrays = (W, loadings, item_weights, paths, r_squared, converged, R, S)
-        return Estimates(*(array[:, None] for array in arrays))
-
-
-class QuantileFitter(Fitter):
-    @property
-    def batch_size(self) -> int:
-        return max(1, min(25, 500_000 // (self.values.size * len(self.options.levels))))
-
-    def fit(self, counts: np.ndarray, generators: Generators) -> Estimates:
-        samples = map(self._prepare, counts, generators)
-        return Estimates.joined([self._from_sample(sample, full=False)[0] for sample in samples])
-
-    def fit_all(self, generator: np.random.Generator) -> Fit:
-        sample = self._prepare(self._once[0], generator)
-        estimates, runs = self._from_sample(sample, full=True)
-        correlation = np.full((len(self.options.levels), len(self.design.entries[0])), np.nan)
-        for t in np.flatnonzero(np.isfinite(estimates.paths[0]).all(axis=-1)):
-            V = sample.values @ _expansion(self.design, estimates.weights[0, t])
-            Y = V @ estimates.weights[0, t]
-            correlation[t] = [
-                quantile_correlation(sample, V[:, j], Y[:, k], self.options.levels[t])
-                for j, k in zip(*self.design.entries, strict=True)
-            ]
-        outliers = sample.outliers if self.options.robust else None
-        return Fit(replace(self, start=runs), estimates, sample.scale, outliers, correlation)
-
-    def _from_sample(self, sample: Sample, full: bool) -> tuple[Estimates, dict[Any, Any]]:
-        """The estimates and the engine's runs. Only the `full` sample's are assessed."""
-        design, taus, smoothing = self.design, self.options.levels, self.options.smoothing
-        weights, loadings, communality = np.zeros((3, len(taus), *design.membership.shape))
-        K = len(design.constructs)
-        paths = np.full((len(taus), len(design.regressors), K), np.nan)
-        r_squared = np.full((len(taus), K), np.nan)
-        cycle = np.zeros(len(taus), int)
-        converged, runs = np.ones(len(taus), bool), {}
-
-        def run(key: Any, rows: Sample, stage: int, levels: slice) -> None:
-            members, size = design.stages[stage].members, rows.values.shape[1]
-            structure = design.stages[stage].structure
-            fit = runs[key] = fit_quantiles(
-                rows,
-                structure,
-                taus[levels],
-                smoothing=None if isinstance(smoothing, str) else smoothing,
-                median_outer=self.options.median_outer,
-                start=self.start.get(key),
-                assess=full,
-                **self._controls,
-            )
-            if full:
-                anchors = orientation.anchors(rows.correlation, fit.anchors, structure, rows.size)
-                runs[key] = replace(fit, anchors=anchors)
-            weights[levels, :size, members] = fit.weights
-            loadings[levels, :size, members] = fit.loadings
-            communality[levels, :size, members] = fit.communality
-            paths[levels, np.array(members)[:, None], members] = fit.paths
-            r_squared[levels, members] = fit.pseudo_r2
-            converged[levels] &= fit.converged
-            cycle[levels] = np.maximum(cycle[levels], fit.cycle)
-
-        run("items", sample, 0, slice(None))
-        item_weights = weights
-        if design.scored:
-            E = _expansion(design, weights)
-            paths[:] = np.nan
-            for t in np.flatnonzero(np.isfinite(E).all(axis=(1, 2))):
-                run(int(t), sample.with_values(sample.values @ E[t]), 1, slice(t, t + 1))
-            r_squared[:, design.scored] = np.nan
-            item_weights = E @ weights
-        moderated = {k: x for k, (_, x) in design.equations.items() if max(x) >= K}
-        for t in np.flatnonzero(np.isfinite(item_weights).all(axis=(1, 2))) if moderated else ():
-            scores = sample.values @ item_weights[t]
-            Y = with_products(design, scores, sample.weights / sample.weights.sum())
-            for target, sources in moderated.items():
-                paths[t, sources, target], r_squared[t, target] = regress_scores(
-                    sample, Y[:, sources], Y[:, target], taus[t], runs["items"].bandwidth
-                )
-        listed = paths[:, *np.transpose(design.edges)]
-        arrays = (weights, loadings, item_weights, listed, r_squared, converged)
-        estimates = Estimates(*(array[None] for array in arrays))
-        return replace(estimates, communality=communality[None], cycle=cycle[None]), runs

@@ -1,13 +1,15 @@
-"""Correlation matrices of many resamples at once, each with its own mean replacement.
+"""Correlation matrices of many resamples at once, each with its own missing cells' treatment.
 
 A resample, a group or a training fold is a row of `counts`: how often it holds each row of data.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
 from steadfit.base.matrix import spans
+from steadfit.pathmodel.engine.missing import Gaps, maximise, shrinkage
 
 CHUNK_CELLS = 1 << 19
 LARGEST_VIF = 1e10
@@ -27,59 +29,111 @@ class Rows:
     spread: np.ndarray
 
     @classmethod
-    def of(cls, values: np.ndarray) -> "Rows":
-        gaps = np.isnan(values)
+    def of(cls, values: np.ndarray, typical: np.ndarray | None = None) -> "Rows":
+        """The `typical` rows set the shift and the scale, which an outlier would swamp."""
+        gaps, own = np.isnan(values), values if typical is None else values[typical]
         gappy = np.flatnonzero(gaps.any(axis=0))
-        A = np.column_stack([values, gaps[:, gappy], np.ones(len(values))])
-        X = A[:, : values.shape[1]]
-        X[gaps] = 0
-        centre = X.sum(axis=0) / np.maximum(len(X) - gaps.sum(axis=0), 1)
-        X -= centre
-        X[gaps] = 0
-        spread = np.maximum(X.max(axis=0), -X.min(axis=0))
+        centre = np.nansum(own, axis=0) / np.maximum(np.isfinite(own).sum(axis=0), 1)
+        spread = np.fmax.reduce(np.abs(own - centre), initial=0)
         spread[spread == 0] = 1
-        X /= spread
-        return cls(A, gappy, centre, spread)
+        X = np.where(gaps, 0, (values - centre) / spread).clip(-1e100, 1e100)
+        return cls(np.column_stack([X, gaps[:, gappy], np.ones(len(X))]), gappy, centre, spread)
+
+    @property
+    def flags(self) -> np.ndarray:
+        return self.A[:, len(self.centre) : -1]
+
+    @cached_property
+    def gaps(self) -> Gaps:
+        missing = np.zeros((len(self.A), len(self.centre)), bool)
+        missing[:, self.gappy] = self.flags
+        return Gaps.of(self.A[:, : len(self.centre)], missing)
 
 
 @dataclass(frozen=True, eq=False)
 class Moments:
-    """For each resample: its row `shares`, and the map `standardise` with Z = A · standardise.
-
-    `mean` and `sd` are in the items' own units. An item that is constant gives NaN.
-    """
+    """Of each resample. `mean` and `sd` are in the items' own units; a constant item gives NaN."""
 
     rows: Rows
-    shares: np.ndarray
-    standardise: np.ndarray
+    counts: np.ndarray
     correlation: np.ndarray
     mean: np.ndarray
     sd: np.ndarray
+    by_em: bool = False
+
+    @cached_property
+    def size(self) -> np.ndarray:
+        return self.counts.sum(axis=1)
+
+    @property
+    def shares(self) -> np.ndarray:
+        return self.counts / self.size[:, None]
 
     def scores(self, weights: np.ndarray) -> np.ndarray:
-        """Z W for every row, held or not: resamples × rows × constructs."""
-        return self.rows.A @ (self.standardise @ weights)
+        """Z W for every row, held or not, with 0 for a missing z: resamples × rows × constructs."""
+        rows = self.rows
+        slopes = weights * (rows.spread / self.sd)[:, :, None]
+        shifts = weights * ((self.mean - rows.centre) / self.sd)[:, :, None]
+        parts = [slopes, shifts[:, rows.gappy], -shifts.sum(axis=1, keepdims=True)]
+        return rows.A @ np.concatenate(parts, axis=1)
 
 
 def moments(rows: Rows, counts: np.ndarray) -> Moments:
-    """R = Tᵀ (Aᵀ diag(shares) A) T, where T subtracts each observed item's mean and scales it."""
-    p, q = len(rows.centre), rows.A.shape[1]
-    items, flags = np.arange(p), np.arange(p, q - 1)
-    shares = counts / counts.sum(axis=1, keepdims=True)
-    gram = weighted_grams(rows.A, shares)
+    """With each missing cell at the resample's own mean of that item."""
+    p, gappy = len(rows.centre), rows.gappy
+    gram = weighted_grams(rows.A, counts / counts.sum(axis=1, keepdims=True))
+    sums, lacking = gram[:, -1, :p], gram[:, -1, p:-1]
     observed = np.ones((len(counts), p))
-    observed[:, rows.gappy] -= gram[:, -1, flags]
+    observed[:, gappy] -= lacking
+    mean = sums / np.where(observed < 1e-12, np.nan, observed)
+    raw, filling = gram[:, :p, :p].copy(), mean[:, gappy]
+    if len(gappy):
+        crossed = gram[:, p:-1, :p] * filling[:, :, None]
+        crossed[:, :, gappy] += gram[:, p:-1, p:-1] * _outer(filling) / 2
+        raw[:, gappy] += crossed
+        raw[:, :, gappy] += crossed.mT
+    return _standardised(rows, counts, mean, raw - _outer(mean))
+
+
+def em_moments(
+    rows: Rows, counts: np.ndarray, start: Moments | None = None, tolerance: float = 1e-9
+) -> Moments:
+    """By EM. From the whole sample's as `start`, a few steps recover 99% of a standard error."""
+    if not len(rows.gappy):
+        return moments(rows, counts)
+    p, size = len(rows.centre), counts.sum(axis=1)
+    shares, shrink = counts / size[:, None], shrinkage(size, p)
+    # A shrunk estimate is not worth many digits, and its items may be very many.
+    limits = (3e-3, 50) if start else (max(tolerance, 1e-3 * shrink.min()), 2000)
+    gram = weighted_grams(np.delete(rows.A, slice(p, -1), axis=1), shares)
+    grams, sums = gram[:, :p, :p].copy(), gram[:, -1, :p].copy()
+    observed = np.ones((len(counts), p))
+    observed[:, rows.gappy] -= shares @ rows.flags
     observed[observed < 1e-12] = np.nan
-    mean = gram[:, -1, :p] / observed
-    squares = gram[:, items, items]
-    variance = squares - observed * mean**2
-    sd = np.sqrt(np.where(variance > 1e-12 * squares, variance, np.nan))
-    T = np.zeros((len(counts), q, p))
-    T[:, items, items] = 1 / sd
-    T[:, -1] = -mean / sd
-    T[:, flags, rows.gappy] = -T[:, -1, rows.gappy]
-    correlation = T.mT @ gram @ T
-    return Moments(rows, shares, T, correlation, rows.centre + mean * rows.spread, sd * rows.spread)
+    mean = sums / observed
+    variance = diagonal(grams) / observed - mean**2
+    varies = (variance > 1e-12 * mean**2).all(axis=1)
+    covariance = np.where(variance > 1e-12 * mean**2, variance, 1)[:, :, None] * np.eye(p)
+    if start:
+        mean[:] = (start.mean - rows.centre) / rows.spread
+        covariance[:] = start.correlation * _outer(start.sd / rows.spread)
+    own = np.ascontiguousarray(shares[:, rows.gaps.rows])
+    maximise(rows.gaps, own, grams, sums, shrink, *limits, mean, covariance)
+    covariance[~varies] = np.nan
+    return replace(_standardised(rows, counts, mean, covariance), by_em=True)
+
+
+def _standardised(
+    rows: Rows, counts: np.ndarray, mean: np.ndarray, covariance: np.ndarray
+) -> Moments:
+    variance = diagonal(covariance)
+    sd = np.sqrt(np.where(variance > 1e-12 * (variance + mean**2), variance, np.nan))
+    correlation = covariance / _outer(sd)
+    return Moments(rows, counts, correlation, rows.centre + mean * rows.spread, sd * rows.spread)
+
+
+def _outer(vectors: np.ndarray) -> np.ndarray:
+    return vectors[:, :, None] * vectors[:, None, :]
 
 
 def weighted_grams(A: np.ndarray, shares: np.ndarray) -> np.ndarray:

@@ -1,10 +1,11 @@
 """The options of a path model, and of the analyses that are run on a fit."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, Literal
 
 from steadfit.base.errors import InputError
 from steadfit.base.missing import Codes, missing_codes
+from steadfit.base.option_text import by_name, number
 from steadfit.base.options import Seeded, option
 
 MODEL, QUANTILES, INFERENCE, DATA = "Model", "Quantiles", "Inference", "Data"
@@ -22,8 +23,19 @@ class PathOptions(Seeded):
     higher_order: Literal["auto", "repeated", "two-stage"] = option(
         "auto", "repeated indicators, or two-stage, which auto takes where it can.", MODEL
     )
-    consistent: bool | Sequence[str] = option(
-        False, "Consistent PLS for the '=~' constructs. In Python, also for some by name.", MODEL
+    classic: bool = option(
+        False, "Classical PLS, as in SmartPLS and seminr: no correction, and mean filling.", MODEL
+    )
+    consistent: bool | Literal["auto"] | Sequence[str] = option(
+        "auto",
+        "Consistent PLS, or no correction, in place of the default one for measurement error.",
+        MODEL,
+    )
+    reliability: Mapping[str, Any] | None = option(
+        None,
+        "Of constructs with one item, such as overall=0.8.",
+        MODEL,
+        by_name(number, alone=False),
     )
     ridge: Literal["loo"] | float | None = option(
         None, "A penalty for collinear blocks and equations, or loo to choose.", MODEL, least=0
@@ -61,7 +73,10 @@ class PathOptions(Seeded):
     antecedents: Literal["earliest", "direct"] = option(
         "earliest", "Predict from the earliest constructs, or from the direct causes.", INFERENCE
     )
-    missing: Literal["mean", "listwise"] = option("mean", "mean filling, or listwise.", DATA)
+    reverse: Sequence[str] = option((), "Reverse-worded items, such as sat2,sat4.", DATA)
+    missing: Literal["em", "mean", "listwise"] = option(
+        None, "em, or with `classic` mean filling; or listwise.", DATA
+    )
     missing_codes: Any = option((), "Values that mean missing, such as -99.", DATA)
     check_codes: bool = option(True, "Stop at an undeclared missing code, like -99.", DATA)
     robust: bool | Literal["auto"] = option(
@@ -80,11 +95,24 @@ class PathOptions(Seeded):
             robust=bool(self.tau) if self.robust == "auto" else self.robust,
             missing_codes=(*self.codes.numbers, *self.codes.texts),
         )
+        exact = self.smoothing == 0 and not self.robust
+        published = self.tau and (exact or self.median_outer or self.scheme == "quantile")
+        classic = self.classic or bool(published and self.consistent == "auto")
+        self._fill(
+            classic=classic,
+            consistent=False if classic and self.consistent == "auto" else self.consistent,
+            missing=self.missing or ("mean" if classic else "em"),
+        )
         self._refuse_ignored()
 
     def _refuse_ignored(self) -> None:
+        if self.reliability and self.consistent != "auto":
+            raise InputError("`reliability` is for the default correction. Leave out the other.")
         if self.tau:
-            misplaced = {"consistent": self.consistent, "ridge": self.ridge}
+            misplaced = {
+                "consistent": self.consistent != "auto" and self.consistent,
+                "ridge": self.ridge,
+            }
             advice = "is for least squares. Leave it out, or leave out `tau`"
         else:
             misplaced = {

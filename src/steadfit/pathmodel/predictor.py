@@ -21,6 +21,7 @@ class PathPredictor(Predictor):
 
     `score_quantiles` holds each score's percentiles 0 to 100 in the study. `usual_range` holds each
     indicator's extremes, by which an undeclared missing code is known; None turns that off.
+    The `reversed` indicators are negated before anything else but that check.
     """
 
     indicators: tuple[str, ...]
@@ -31,6 +32,7 @@ class PathPredictor(Predictor):
     missing: str
     missing_codes: tuple[float | str, ...]
     usual_range: np.ndarray | None
+    reversed: tuple[str, ...]
 
     def predict(self, data: Any) -> pd.DataFrame:
         """Scores, indexed like the data. A row that the fit would have left out gets NaN."""
@@ -60,7 +62,7 @@ class PathPredictor(Predictor):
                 np.flatnonzero(weighed[:, k]).tolist() for k in np.argsort(weighed.sum(axis=0))
             ]
             refuse_new_codes(values, self.indicators, _first_order(blocks), self.usual_range)
-        return values
+        return np.where(np.isin(self.indicators, self.reversed), -values, values)
 
 
 def _first_order(blocks: list[list[int]]) -> list[list[int]]:

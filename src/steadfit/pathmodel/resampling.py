@@ -9,8 +9,9 @@ import numpy as np
 
 from steadfit.base.blocks import Pool
 from steadfit.base.seeds import stream
-from steadfit.pathmodel import assessment
+from steadfit.pathmodel import assessment, doubts
 from steadfit.pathmodel.design import Design
+from steadfit.pathmodel.effects import Effects
 from steadfit.pathmodel.fitting import Estimates, Fit, Fitter
 from steadfit.stats import intervals
 from steadfit.stats.folds import shuffled_folds
@@ -51,10 +52,10 @@ def _coefficients(design: Design, estimates: Estimates) -> Columns:
     }
 
 
-def is_admissible(design: Design, estimates: Estimates) -> np.ndarray:
+def is_admissible(estimates: Estimates) -> np.ndarray:
     """Under consistent PLS: no loading or reliability above 1, and possible correlations."""
     loadings = np.abs(estimates.loadings).max(axis=(-2, -1))
-    reliability = np.where(design.corrected, assessment.rho_a(estimates.weights), 1).max(axis=-1)
+    reliability = (estimates.attenuation.validity**2).max(axis=-1, keepdims=True)
     bounded = np.maximum(loadings, reliability) < 1 + 1e-9
     return bounded & assessment.is_positive(estimates.covariance)
 
@@ -69,8 +70,8 @@ def _refit(
     design, estimates = fitter.design, fitter.fit(counts, generators)
     found = {k: v for each in statistics for k, v in each.values(estimates).items()}
     found = {name: where_usable(estimates, values) for name, values in found.items()}
-    if design.factors:
-        found["inadmissible"] = estimates.usable & ~is_admissible(design, estimates)
+    if design.by_pls:
+        found["inadmissible"] = estimates.usable & ~is_admissible(estimates)
     return found
 
 
@@ -117,6 +118,10 @@ def bootstrap(
         for name in ("paths", "loadings"):
             columns[name] |= intervals.band(drawn[name], options.confidence)
         columns |= _across_levels(point.paths[0], drawn, jackknife, options.confidence)
+    withheld = doubts.in_doubt(fitter.design, doubts.doubts(fitter.design, point))
+    for name, mask in Effects.of(fitter).resting_on(withheld).items():
+        if name in columns:
+            columns[name] = doubts.without_verdict(columns[name], mask)
     failed = np.isnan(drawn["paths"][..., 0]).sum(axis=0)
     return Inference(columns, drawn["paths"], failed, int(np.sum(drawn.get("inadmissible", 0))))
 
@@ -148,11 +153,16 @@ def _shuffled(
 def infer(fit: Fit, pool: Pool, named: Sequence[Statistic]) -> Inference:
     """The bootstrap, in which a path that joins a component is tested against independence.
 
-    A higher-order score contains its components, so such a path is not 0 even if the component is
-    unrelated to the rest. Its null distribution comes from shuffling the component's rows.
+    A higher-order composite contains its components, so such a path is not 0 even if the component
+    is unrelated to the rest. Its null distribution comes from shuffling the component's rows.
     """
     design, options = fit.design, fit.fitter.options
-    joining = range(len(design.written_edges), len(design.edges))
+    joining = [
+        pair
+        for k in design.second_order
+        if not design.corrected[k]
+        for pair in zip(design.joining(k), design.components[k], strict=False)
+    ]
     if not joining:
         return bootstrap(fit.fitter, fit.estimates, pool, named)
     inference = bootstrap(fit.fitter, fit.estimates, pool.stage(0, 2), named)
@@ -161,8 +171,8 @@ def infer(fit: Fit, pool: Pool, named: Sequence[Statistic]) -> Inference:
     cold = replace(fit.fitter, start={})  # the observed fit had no head start either
     paths, columns = fit.estimates.paths[0], inference.columns["paths"]
     null_value, p_value, t_value = np.zeros(paths.shape), columns["p_value"], columns["t_value"]
-    for step, (at, part) in enumerate(zip(joining, design.model.components, strict=True)):
-        work = partial(_shuffled, cold, design.blocks[design.constructs.index(part)], at)
+    for step, (at, part) in enumerate(joining):
+        work = partial(_shuffled, cold, design.blocks[part], at)
         staged = pool.stage(1, 2).stage(step, len(joining))
         sizes = cold.replicate(work, count, (INDEPENDENCE, step), staged)["size"]
         null_value[:, at] = np.sign(paths[:, at]) * intervals.mean(sizes)

@@ -18,6 +18,7 @@ from steadfit.base.section import Section
 from steadfit.base.table import Table
 from steadfit.pathmodel import cautions
 from steadfit.pathmodel.analyses import (
+    correction,
     diagram,
     estimation,
     groups,
@@ -30,11 +31,22 @@ from steadfit.pathmodel.analyses import (
     quality,
 )
 from steadfit.pathmodel.fitted import Fitted
+from steadfit.pathmodel.inferred import with_least_squares
 from steadfit.pathmodel.model.constructs import Model
 from steadfit.pathmodel.options import PathOptions
 from steadfit.pathmodel.predictor import PERCENTILES, PathPredictor, output_names
 
-STANDARD = (diagram, estimation, paths, levels, mediation, moderation, measurement, quality)
+STANDARD = (
+    diagram,
+    estimation,
+    paths,
+    correction,
+    levels,
+    mediation,
+    moderation,
+    measurement,
+    quality,
+)
 """The analyses of every fit. Each module's `section` takes the fit alone."""
 
 
@@ -130,6 +142,15 @@ class PathResult(Result):
         beside = self.fitted.least_squares
         return PathResult.of(beside, self.settings["model"]) if beside else None
 
+    @cached_property
+    def classic(self) -> "PathResult | None":
+        """Beside a default fit that differs from it, classical PLS with no bootstrap."""
+        fitted = self.fitted
+        if fitted.classic is None:
+            return None
+        alone = Fitted(fitted.classic, fitted.rows, fitted.kept, None, fitted.pruned)
+        return PathResult.of(with_least_squares(alone, Pool()), self.settings["model"])
+
     @property
     def model(self) -> Model:
         return self.fitted.fit.design.model
@@ -175,7 +196,8 @@ class PathResult(Result):
     def predictor(self) -> PathPredictor:
         fit, options, values = self.fitted.fit, self.options, self.fitted.fit.fitter.values
         weights = np.hstack(list(fit.estimates.item_weights[0]))
-        ends = np.stack([np.fmin.reduce(values), np.fmax.reduce(values)])
+        answers = values * fit.design.signs
+        ends = np.stack([np.fmin.reduce(answers), np.fmax.reduce(answers)])
         return PathPredictor(
             indicators=tuple(fit.design.items),
             outputs=output_names(fit.design.constructs, options.levels),
@@ -185,6 +207,7 @@ class PathResult(Result):
             missing=options.missing,
             missing_codes=options.missing_codes,
             usual_range=ends if options.check_codes else None,
+            reversed=fit.design.reversed,
         )
 
     def predict(self, data: Any) -> pd.DataFrame:

@@ -51,6 +51,7 @@ def _check_path_model(predictor: Any) -> None:
         _expect(getattr(scale, name), f"scale.{name}", (items,))
     for name in ("categories", "latent"):
         _expect(getattr(scale, name), f"scale.{name}", (items, *scale.categories.shape[-1:]))
+    _expect(scale.loadings, "scale.loadings", (items, *scale.loadings.shape[-1:]))
     if predictor.usual_range is not None:
         _expect(predictor.usual_range, "usual_range", (2, items))
 

@@ -2,7 +2,9 @@
 
 from typing import Any
 
-from steadfit.saved.values import Malformed
+import numpy as np
+
+from steadfit.saved.values import Malformed, encode
 
 FORMAT_VERSION = 2
 
@@ -17,7 +19,11 @@ def migrated(members: dict[str, Any]) -> dict[str, Any]:
 
 
 def _from_version_1(members: dict[str, Any]) -> None:
-    """Its indicators were known by their names alone, and its tables had no floors."""
+    """Its indicators were known by their names alone, and its tables had no floors. A path model
+    had no reversed items, and filled missing cells by their means."""
+    if scale := members["predictor"].get("scale") if members["kind"] == "path_model" else None:
+        scale["loadings"] = encode(np.empty((len(members["predictor"]["indicators"]), 0)))
+        members["predictor"]["reversed"] = []
     if schema := members["predictor"].get("schema"):
         used = set(schema["names"] or ())
         schema["indicators"] = {

@@ -90,9 +90,10 @@ class Columns:
 def _by_blocks(function: Callable, matrix: Matrix, pool: Pool) -> list:
     """The function is given each part, and the range of its columns."""
     n, width = matrix.shape
-    cells = matrix.nnz // width + 1 if is_sparse(matrix) else n
+    stored = getattr(matrix, "nnz", None)  # if sparse, in memory or on disk
+    cells = n if stored is None else stored // width + 1
     size = min(BLOCK_BYTES // (cells * matrix.dtype.itemsize), width // FEWEST_BLOCKS)
-    quick = is_sparse(matrix) or matrix.dtype.itemsize == 1
+    quick = stored is not None or matrix.dtype.itemsize == 1
     size = max(size, SMALLEST_BLOCK_CELLS * (4 if quick else 1) // cells, 1)
     if is_sparse(matrix) and matrix.format == "csr":
         size = max(size, min(SHORTEST_RUN * n // cells, width // 2))

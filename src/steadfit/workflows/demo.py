@@ -49,7 +49,7 @@ def _analyses() -> Iterator[tuple[str, str, "sf.Result"]]:
     )
     yield (
         "health-score",
-        "Quantile path model: one score over the four signals, with paths that change across τ.",
+        "Quantile path model: one score over the four signals, and its paths across τ.",
         sf.path_model(
             study.model, study.indicators, tau=wearables.LEVELS, group="group", prune=0.4
         ),

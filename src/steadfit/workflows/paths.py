@@ -20,7 +20,7 @@ class Paths(Fitting):
 
     model: Path = option(REQUIRED, "The model file, in lavaan's syntax.", MODEL)
     factors: Sequence[str] = option((), "Use consistent PLS for only these constructs.", MODEL)
-    listwise: bool = option(False, "Leave out incomplete rows, instead of filling in means.", DATA)
+    listwise: bool = option(False, "Leave out incomplete rows, instead of using EM.", DATA)
 
     def _inputs(self) -> Sequence[Path | None]:
         return self.data, self.model

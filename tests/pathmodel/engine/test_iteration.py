@@ -43,7 +43,7 @@ def test_smoothed_fit_is_a_fixed_point_of_the_stated_steps(tau):
         assert_allclose(fit.loadings[0, block, k], loadings, atol=1e-7)
     expected = smoothed_slopes(scores[:, :3], scores[:, 3], tau, h)
     assert_allclose(fit.paths[0, :3, 3], expected, atol=1e-7)
-    slopes, pseudo_r2 = regress_scores(sample, scores[:, :3], scores[:, 3], tau, h)
+    slopes, pseudo_r2 = regress_scores(sample.weights, scores[:, :3], scores[:, 3], tau, h)
     assert_allclose([*slopes, pseudo_r2], [*expected, fit.pseudo_r2[0, 3]], atol=1e-7)
 
 

@@ -18,7 +18,7 @@ from steadfit.examples.factors import OUTLIERS
 from steadfit.pathmodel.engine.ordered_probit import fit_block
 from steadfit.pathmodel.engine.outliers import outlying_cells
 from steadfit.pathmodel.engine.quantiles import fit_quantiles
-from steadfit.pathmodel.engine.ratings import rating_items
+from steadfit.pathmodel.engine.ratings import few_valued
 from steadfit.pathmodel.engine.sample import prepare
 from steadfit.pathmodel.engine.structure import Structure
 
@@ -58,13 +58,13 @@ def test_imputed_items_have_the_latent_correlations(items):
     raw[np.random.default_rng(0).random(3000) < 0.2, 0] = np.nan
     blocks = ((0, 1, 2), (3, 4), (5,), BLOCKS[2], BLOCKS[3])
     structure = Structure(blocks, np.triu(np.ones((5, 5), bool), 1))
-    sample = prepare(raw, structure, ratings=rating_items(raw))
+    sample = prepare(raw, structure, ratings=few_valued(raw))
     assert_allclose(sample.correlation, np.corrcoef(latent.T), atol=0.07)
 
 
 def test_draws_keep_the_order_of_the_answers():
     raw = draw(200, 2, items="seven")
-    sample = prepare(raw, STRUCTURE, ratings=rating_items(raw))
+    sample = prepare(raw, STRUCTURE, ratings=few_valued(raw))
     for answers, drawn in zip(raw[sample.origin].T, sample.values.T, strict=True):
         assert (np.diff(answers[np.argsort(drawn)]) >= 0).mean() > 0.995
     assert_allclose(sample.scale.apply(raw).mean(axis=0), 0, atol=1e-12)
@@ -80,7 +80,7 @@ def test_row_order_and_category_labels_do_not_matter():
 def test_a_dummy_regressor_is_left_as_it_is():
     raw = draw(200, 4, items="binary")[:, [0, 9]]
     structure = Structure(((0,), (1,)), np.array([[0, 1], [0, 0]], bool))
-    sample = prepare(raw, structure, ratings=rating_items(raw))
+    sample = prepare(raw, structure, ratings=few_valued(raw))
     assert [len(np.unique(column)) > 2 for column in sample.values.T] == [False, True]
     assert (fit_quantiles(sample, structure, TAUS).paths[:, 0, 1] > 0.1).all()
 
@@ -88,7 +88,7 @@ def test_a_dummy_regressor_is_left_as_it_is():
 def test_which_items_are_ratings():
     rows = np.arange(60.0)
     columns = [rows % 5, rows % 11, rows % 9 / 2, rows % 2, rows % 20, rows, 0 * rows]
-    assert list(rating_items(np.transpose(columns))) == [True] * 4 + [False] * 3
+    assert list(few_valued(np.transpose(columns))) == [True] * 4 + [False] * 3
 
 
 @pytest.mark.parametrize("kind", OUTLIERS)

@@ -17,6 +17,7 @@ from steadfit.base.section import Chart, Section
 from steadfit.base.words import listing
 from steadfit.drawing.diagram.graph import Arrow, Shape
 from steadfit.drawing.style import Figure
+from steadfit.pathmodel.doubts import Kind
 from steadfit.pathmodel.fitted import Fitted
 from steadfit.pathmodel.model.constructs import Model
 
@@ -87,6 +88,7 @@ def _draw(fitted: Fitted, tau: float | None, indicators: bool) -> Figure:
         used = _levels(fitted)[: max(1, *(arrow.label.count("*") for arrow in arrows))]
         stars = [f"{'*' * count} p < {level:g}" for count, level in enumerate(used, 1)]
         key.append(f"{', '.join(stars)}. Dashed: not significant.")
+    key += ["?: no verdict."] if fitted.doubts else []
     return draw(shapes, arrows, " ".join(key), fitted.positions)
 
 
@@ -156,6 +158,8 @@ def _arrow(
     significant = tested and bool(row["significant"])
     stars = 1 + sum(row["p_value"] < level for level in levels[1:]) if significant and levels else 0
     label = _number(row["estimate"]) + "*" * stars
+    if row.get("flag") in list(Kind):
+        label = f"{label}?" if math.isfinite(row["estimate"]) else "?"
     return Arrow(source, target, label, tested and not significant, structural)
 
 

@@ -39,7 +39,8 @@ def section(fitted: Fitted) -> Section:
             f"{row.source} → {row.via} → {row.target} ({row.estimate:.2f})"
             for row in found[found["significant"]].itertuples()
         ]
-        findings = [f"significant indirect effects: {joined(named, 3) or 'none'}."]
+        among = " with a verdict" * bool(found["p_value"].isna().any())
+        findings = [f"significant indirect effects{among}: {joined(named, 3) or 'none'}."]
     return Section(fitted.tables(frames, CAPTIONS), list(map(fitted.at_central, findings)))
 
 
@@ -62,4 +63,6 @@ def _beside_direct(fitted: Fitted, table: pd.DataFrame, effects: Effects) -> pd.
             ["indirect, no direct path", "complementary", "competitive", "indirect only"],
             np.where(straight, "direct only", "no effect"),
         )
+        open_ = np.isnan(direct(fitted.inference.columns["paths"]["p_value"], 0) + table["p_value"])
+        table["mediation"] = table["mediation"].mask(open_, "no verdict")
     return table

@@ -15,8 +15,8 @@ from steadfit.base.table import flag
 from steadfit.base.words import counted
 from steadfit.pathmodel.design import Design
 from steadfit.pathmodel.fitted import Fitted
-from steadfit.pathmodel.fitting import LeastSquaresFitter
-from steadfit.pathmodel.moments import moments, submatrix
+from steadfit.pathmodel.fitters.least_squares import LeastSquaresFitter
+from steadfit.pathmodel.moments import submatrix
 from steadfit.pathmodel.options import PathOptions
 from steadfit.pathmodel.resampling import FOLDS
 from steadfit.stats import intervals
@@ -49,12 +49,13 @@ def check_predictable(design: Design, folds: int, n: int) -> None:
 
 
 def section(fitted: Fitted, options: PathOptions, pool: Pool) -> Section:
-    """By least squares. Consistent PLS predicts with plain composites."""
+    """By least squares. A corrected fit too predicts with the composites of classical PLS."""
     fit = (fitted.least_squares or fitted).fit
-    design = replace(fit.design, factors=())
+    design = replace(fit.design, factors=(), by_pls=False)
     folding = {name: getattr(options, name) for name in ("folds", "repeats", "antecedents")}
     options = replace(fit.fitter.options, **folding)
-    fitter = LeastSquaresFitter(design, options, fit.fitter.values, start=fit.fitter.start)
+    start = {} if fit.design.factors else fit.fitter.start
+    fitter = LeastSquaresFitter(design, options, fit.fitter.values, start=start)
     order = _in_causal_order(design)
     errors, tests, failed = _cross_validate(fitter, order, fit.trusted, pool)
     pairs = [(design.constructs[k], design.items[j]) for k in order for j in design.item_blocks[k]]
@@ -78,7 +79,8 @@ def section(fitted: Fitted, options: PathOptions, pool: Pool) -> Section:
     )
     method = (
         f"Prediction from the {options.antecedents} antecedents was assessed by PLSpredict and "
-        f"CVPAT, with {options.folds} folds and {counted(options.repeats, 'repeat')}."
+        f"CVPAT, with {options.folds} folds and {counted(options.repeats, 'repeat')}"
+        f"{', on the scores of classical PLS' * bool(fit.design.factors)}."
     )
     notes = [f"Left out {counted(failed, 'fold')} that failed to fit."] if failed else []
     return Section(fitted.tables(frames, CAPTIONS, floors={}), [finding], [method], notes=notes)
@@ -132,12 +134,12 @@ def _repeat(
     items = [j for target in order for j in design.item_blocks[target]]
     errors, failed = np.full((3, len(values), len(items)), np.nan), 0
     for f in range(options.folds):
-        training = moments(fitter.rows, ((fold != f) & trusted)[None])
+        training = fitter.moments_of(((fold != f) & trusted)[None])
         fitted = fitter.from_moments(training)
         if not fitted.usable.all():
             failed += 1
             continue
-        Z = fitter.rows.A[fold == f] @ training.standardise[0]
+        Z = fitter.scale(training).apply(values[fold == f])
         R, W = training.correlation[0], fitted.item_weights[0, 0]
         scores = _predict_scores(fitter, order, Z @ W, fitted.paths[0, 0], fitted.covariance[0, 0])
         by_model, by_regression = [], []

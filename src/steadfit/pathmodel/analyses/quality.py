@@ -95,7 +95,10 @@ class _Assessor:
         M = np.vstack([design.membership, np.zeros((W.shape[1], W.shape[1]))])
         for whole in design.second_order:
             M[:, whole] = np.isin(np.arange(len(M)) - len(R), design.components[whole])
-        return E.T @ R @ E, E.T @ R @ W * M, M
+        loadings = E.T @ R @ W * M
+        if design.factors:
+            loadings = np.vstack([L, self.arrays[3][: W.shape[1], : W.shape[1]]]) * M
+        return E.T @ R @ E, loadings, M
 
     @property
     def ave(self) -> np.ndarray:
@@ -103,9 +106,10 @@ class _Assessor:
         return np.where(self.design.mode_b, np.nan, ave)
 
     def effect_sizes(self) -> pd.DataFrame:
-        design, S = self.design, self.arrays[3]
+        design, found = self.design, self.fitted.fit.estimates.attenuation
         f_squared, vif = np.empty((2, len(design.edges)))
         for target, (places, sources) in design.equations.items():
+            S = found.of_equation(target)[0][0] if found else self.arrays[3]
             f_squared[places] = assessment.f_squared(S, sources, target)
             vif[places] = assessment.variance_inflation(submatrix(S, sources))
         size = flag(
@@ -120,7 +124,9 @@ class _Assessor:
 
     def reliability(self) -> pd.DataFrame:
         design, (R, L, M) = self.design, self.measures
-        alpha, rho_a = assessment.cronbach_alpha(R, L), assessment.rho_a(self.arrays[1])
+        keys = M.copy()  # an item keeps its direction, but a component's is arbitrary
+        keys[:, design.second_order] *= np.copysign(1, L[:, design.second_order])
+        alpha, rho_a = assessment.cronbach_alpha(R, keys), assessment.rho_a(self.arrays[1])
         rho_c, sizes = assessment.rho_c(L, M), M.sum(axis=0).astype(int)
         if design.approach == "repeated":
             rho_a[design.second_order] = np.nan
@@ -169,10 +175,10 @@ class _Assessor:
 
     def cross_loadings(self) -> pd.DataFrame:
         """Each item's correlation with every score, judged against the first-order constructs."""
-        design, (R, W, _, _) = self.design, self.arrays
-        first_order = [k for k in range(len(design.constructs)) if k not in design.second_order]
+        design, (W,) = self.design, self.fitted.fit.estimates.item_weights[0]
+        first_order = design.first_order
         owners = [k for k in first_order for _ in design.blocks[k]]
-        correlations = (R @ W)[: len(design.items)]
+        correlations = self.arrays[0][: len(W), : len(W)] @ W
         own = np.abs(correlations[np.arange(len(owners)), owners])
         beaten = np.abs(correlations[:, first_order]).max(axis=1) > own
         flags = flag((beaten & ~design.mode_b[owners], "higher on another construct"))

@@ -124,14 +124,14 @@ def _fit_level(
 
 
 def regress_scores(
-    sample: Sample, X: np.ndarray, y: np.ndarray, tau: float, bandwidth: float
+    weights: np.ndarray, X: np.ndarray, y: np.ndarray, tau: float, bandwidth: float
 ) -> tuple[np.ndarray, float]:
-    """The slopes and pseudo-R² of one score on others, over the sample's working rows."""
+    """The slopes and pseudo-R² of one score on others, over rows with these weights."""
     m, k = X.shape
     design, y = np.ones((k + 1, m)), np.array(y, float)
     design[1:] = X.T
     coef, basis = np.full(k + 1, np.nan), np.empty(k + 1, np.int64)
-    problem = design, y, sample.weights, float(tau)
+    problem = design, y, weights, float(tau)
     if not (
         np.isfinite(design.sum() + y.sum())
         and regress(*problem, float(bandwidth), coef, basis, 1e-4, np.empty((WORK_ROWS, m)))

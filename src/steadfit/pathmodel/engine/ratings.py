@@ -5,6 +5,7 @@ several draws of the continuous response behind it, given the whole row, and the
 those. The draws follow `ordered_probit`'s model in each block, and a normal law between the blocks.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -28,7 +29,7 @@ class Imputed:
     means: np.ndarray
 
 
-def rating_items(raw: np.ndarray) -> np.ndarray:
+def few_valued(raw: np.ndarray) -> np.ndarray:
     """The items with few values: a run of whole numbers, or each used three times on average."""
     found = np.zeros(raw.shape[1], bool)
     for item, column in enumerate(raw.T):
@@ -37,6 +38,18 @@ def rating_items(raw: np.ndarray) -> np.ndarray:
         if 2 <= len(levels) <= MOST_CATEGORIES:
             short = np.all(levels == np.round(levels)) and np.ptp(levels) < MOST_CATEGORIES
             found[item] = short or len(answers) >= 3 * len(levels)
+    return found
+
+
+def rating_items(raw: np.ndarray, blocks: Sequence[Sequence[int]]) -> np.ndarray:
+    """The few-valued items in blocks of such items. A sensor's figures in whole units are none."""
+    found = few_valued(raw)
+    for item in np.flatnonzero(found):
+        levels = np.unique(raw[:, item][~np.isnan(raw[:, item])])
+        in_units = np.abs(levels).max() > MOST_CATEGORIES and np.diff(levels).min() <= 1
+        found[item] = len(levels) == 2 or not in_units
+    for block in map(list, blocks):
+        found[block] &= found[block].mean() >= 0.75
     return found
 
 

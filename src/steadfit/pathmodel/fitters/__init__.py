@@ -1,0 +1,1 @@
+"""The estimators: classical or corrected, by least squares or at quantiles."""
