@@ -65,7 +65,7 @@ def with_trend_tests(fit: Fit, columns: Columns) -> Columns:
     """The bootstrap's tests across levels, or the fit's own where it has one, or none."""
     design, confidence = fit.design, fit.fitter.options.confidence
     z = np.array([fit.trend_z.get(at, np.nan) for at in range(len(design.edges))])
-    own = {"largest_t": z, "t_value": np.nan} | verdict(2 * ndtr(-z), confidence)
+    own = {"largest_t": z, "t_value": z * np.nan} | verdict(2 * ndtr(-z), confidence)
     tested = {k: np.where(np.isnan(z), v, own.get(k, v)) for k, v in columns.items()}
     withheld = rated_paths(fit.fitter) | in_doubt(design, doubts(design, fit.estimates))
     return without_verdict(tested, withheld)

@@ -1,5 +1,6 @@
 """What kind of numbers a matrix holds, judged from its first rows."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -10,7 +11,7 @@ from steadfit.base.matrix import Matrix, dense, read
 SAMPLE_CELLS, SAMPLE_COLUMNS = 50_000, 1000
 FEWEST_GENES = 50
 """The total of fewer columns is no depth, and their range does not show a log scale."""
-LOG_BASES = {"linear": None, "log2": 2.0, "ln": np.e}
+LOG_BASES = {"linear": None, "log2": 2.0, "ln": math.e}
 
 
 class Scale(NamedTuple):
@@ -35,7 +36,7 @@ class Scale(NamedTuple):
         if self.base is None or not self.normalised:
             return values
         return np.expm1(
-            values if self.base == np.e else values * values.dtype.type(np.log(self.base))
+            values if self.base == math.e else values * values.dtype.type(np.log(self.base))
         )
 
 
@@ -66,7 +67,7 @@ def _judged(sample: np.ndarray) -> Scale:
     if sample.min() < 0:
         return Scale()
     if wide and (sample == 0).mean() > 0.1:
-        for base in (None, np.e, 2.0) if largest.max() < 30 else (None,):
+        for base in (None, math.e, 2.0) if largest.max() < 30 else (None,):
             if _restores((scale := Scale(True, base, True, True)).amounts(sample)):
                 return scale
     if largest.max() > 25:
