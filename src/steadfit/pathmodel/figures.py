@@ -32,6 +32,8 @@ def path_charts(fitted: Fitted) -> Iterator[Chart]:
         return _series("paths", "Path coefficients", caption, _path_dots, fitted, parts)
     if fitted.inference:
         caption += " The paler band holds for all levels at once."
+    if fitted.fit.trend_z:
+        caption += " A path to a component is a location–scale moment estimate."
     title = "Paths across quantile levels"
     return _series("paths", title, caption, _path_panels, fitted, _chunks(paths, PANELS))
 
@@ -127,8 +129,7 @@ def _curve(
         if low in own:
             look: dict[str, Any] = {"color": style.BLUE, "alpha": alpha, "linewidth": 0}
             axes.fill_between(x, own[low], own[high], label=label, **look)
-    label = "Default fit" if "classic_estimate" in own else "Quantile fit"
-    axes.plot(x, own["estimate"], "o-", color=style.BLUE, markersize=3, label=label)
+    axes.plot(x, own["estimate"], "o-", color=style.BLUE, markersize=3, label="Quantile fit")
     if "classic_estimate" in own:
         look = {"color": style.GREY, "markersize": 2.5, "linewidth": 1}
         axes.plot(x, own["classic_estimate"], "s:", label="Classical quantile PLS", **look)
