@@ -5,6 +5,7 @@ import numpy as np
 from steadfit.base.errors import InputError
 from steadfit.base.words import listing
 from steadfit.pathmodel.design import Design
+from steadfit.pathmodel.engine.factors import mostly_negative
 from steadfit.pathmodel.engine.ratings import rating_items
 from steadfit.pathmodel.moments import submatrix
 
@@ -20,7 +21,7 @@ def weak_items(design: Design, R: np.ndarray, threshold: float) -> list[Pruned]:
 
     PLS loadings would keep the items that happen to go with the neighbours, and so invent paths.
     """
-    blocks = {k: list(block) for k, block in _reflective(design).items()}
+    blocks = {k: list(block) for k, block in design.reflective_blocks.items()}
     pruned: list[Pruned] = []
     while True:
         candidates = [
@@ -38,7 +39,7 @@ def weak_items(design: Design, R: np.ndarray, threshold: float) -> list[Pruned]:
 
 def refuse_both_ways(design: Design, R: np.ndarray, values: np.ndarray) -> None:
     """Stop at rating items in two camps, since the data cannot say which way the construct runs."""
-    for k, block in _reflective(design).items():
+    for k, block in design.reflective_blocks.items():
         own = submatrix(R, block)
         if own.min() >= 0 or not rating_items(values[:, block], []).all():
             continue
@@ -66,13 +67,8 @@ def _question(design: Design, k: int, items: np.ndarray, keys: np.ndarray) -> In
     )
 
 
-def _reflective(design: Design) -> dict[int, list[int]]:
-    blocks = {k: design.blocks[k] for k in design.first_order if not design.mode_b[k]}
-    return {k: block for k, block in blocks.items() if len(block) > 1}
-
-
 def _first_component(R: np.ndarray) -> np.ndarray:
     """Its loadings, most of them positive."""
     sizes, directions = np.linalg.eigh(R)
     loadings = directions[:, -1] * np.sqrt(sizes[-1])
-    return loadings * np.copysign(1, np.sign(loadings).sum() + loadings.mean() / 2)
+    return -loadings if mostly_negative(loadings) else loadings

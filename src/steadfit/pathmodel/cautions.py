@@ -102,7 +102,7 @@ def notes(fitted: Fitted) -> Iterator[str]:
             named = listing([design.variables[j] for j in np.flatnonzero(above)])
             cause = f"the loading of {named} exceeds 1"
         yield f"The consistent PLS solution is inadmissible: {cause}. Do not interpret it."
-    if design.factors and not design.by_pls:
+    if design.by_blocks:
         yield from _factor_notes(fit)
     if len(design.written_edges) > 10:
         effects = fitted.effects
@@ -118,9 +118,7 @@ def _factor_notes(fit: Fit) -> Iterator[str]:
         np.array(design.constructs),
         np.array([len(x.indicators) for x in design.model.constructs.values()]),
     )
-    linked = np.isin(
-        range(len(names)), design.first_order + [k for e in design.written_edges for k in e]
-    )
+    linked = np.isin(range(len(names)), design.first_order + design.linked)
     if pairs := names[design.corrected & linked & (sizes == 2)].tolist():
         yield f"With two indicators, equal loadings are assumed for {listing(pairs)}."
     causes = np.isin(range(len(names)), [source for source, _ in design.written_edges])

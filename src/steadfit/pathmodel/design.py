@@ -93,6 +93,28 @@ class Design:
     def first_order(self) -> list[int]:
         return [k for k, parts in enumerate(self.components) if not parts]
 
+    @property
+    def by_blocks(self) -> bool:
+        """Whether it has the default correction."""
+        return bool(self.factors) and not self.by_pls
+
+    @cached_property
+    def reflective_blocks(self) -> dict[int, list[int]]:
+        """The mode A blocks of several items, by construct."""
+        blocks = {k: self.blocks[k] for k in self.first_order if not self.mode_b[k]}
+        return {k: block for k, block in blocks.items() if len(block) > 1}
+
+    @cached_property
+    def linked(self) -> list[int]:
+        """The constructs at either end of a written path."""
+        ends = {k for edge in self.written_edges for k in edge}
+        return [k for k in range(len(self.constructs)) if k in ends]
+
+    @cached_property
+    def written_targets(self) -> set[int]:
+        """Any other equation only joins a second-order construct and its components."""
+        return {target for _, target in self.written_edges}
+
     @cached_property
     def signs(self) -> np.ndarray:
         """−1 for a reversed item, and 1 for any other."""
@@ -121,8 +143,7 @@ class Design:
 
         Those reproduce any sum of their components exactly, so every start would be a solution.
         """
-        linked = {k for edge in self.written_edges for k in edge}
-        closed = [k for k in self.second_order if k not in linked]
+        closed = [k for k in self.second_order if k not in self.linked]
         return self.mode_b & ~np.isin(np.arange(len(self.mode_b)), closed)
 
     @cached_property

@@ -53,21 +53,18 @@ def rated_paths(fitter: Fitter) -> np.ndarray:
     def is_graded(k: int) -> bool:
         if k >= K:
             return any(map(is_graded, design.products[k - K]))
-        block = fitter.values[:, design.item_blocks[k]]
-        is_dummy = block.shape[1] == 1 and len(np.unique(block[np.isfinite(block)])) == 2
-        return fitter.is_rated(k) and not is_dummy
+        return fitter.is_rated(k) and fitter.two_values(k) is None
 
     rated = [is_graded(source) or fitter.is_rated(target) for source, target in design.edges]
     return np.array(rated) & (not fitter.options.classic)
 
 
-def with_trend_tests(fit: Fit, columns: Columns) -> Columns:
+def with_trend_tests(fit: Fit, columns: Columns, withheld: np.ndarray) -> Columns:
     """The bootstrap's tests across levels, or the fit's own where it has one, or none."""
     design, confidence = fit.design, fit.fitter.options.confidence
     z = np.array([fit.trend_z.get(at, np.nan) for at in range(len(design.edges))])
     own = {"largest_t": z, "t_value": z * np.nan} | verdict(2 * ndtr(-z), confidence)
     tested = {k: np.where(np.isnan(z), v, own.get(k, v)) for k, v in columns.items()}
-    withheld = rated_paths(fit.fitter) | in_doubt(design, doubts(design, fit.estimates))
     return without_verdict(tested, withheld)
 
 
@@ -108,8 +105,8 @@ def _are_related(C: np.ndarray, n: float) -> bool:
 def _not_distinct(design: Design, found: Attenuation) -> Iterator[Doubt]:
     """Predictors that full correction would make collinear, one group at a time."""
     P = found.corrected()[0][0]
-    for places, sources in design.equations.values():
-        left = list(sources) if min(places) < len(design.written_edges) else []
+    for target, (places, sources) in design.equations.items():
+        left = list(sources) if target in design.written_targets else []
         while len(left) > 1 and attenuation.apart(found.S, found.E, left, found.n)[0] < 1 - 1e-9:
             S, E = submatrix(found.S[0], left), submatrix(found.E[0], left)
             sizes = np.abs(scipy.linalg.eigh(E, S + 1e-9 * np.eye(len(S)))[1][:, -1])

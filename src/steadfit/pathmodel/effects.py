@@ -35,9 +35,8 @@ class Effects:
     def of(cls, fitter: Fitter) -> "Effects":
         design, two_valued = fitter.design, {}
         for _, moderator in design.products:
-            (j, *others), answers = design.item_blocks[moderator], fitter.values
-            if not others and len(seen := np.unique(answers[np.isfinite(answers[:, j]), j])) == 2:
-                two_valued[moderator] = seen * design.signs[j] + 0
+            if (seen := fitter.two_values(moderator)) is not None:
+                two_valued[moderator] = seen * design.signs[design.item_blocks[moderator]] + 0
         edges, size, K = design.written_edges, len(design.regressors), len(design.constructs)
         routes = list(islice(_routes(edges), MOST_ROUTES + 1))
         direct = _matrix(edges, size, np.ones(len(edges)))

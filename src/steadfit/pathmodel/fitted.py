@@ -12,7 +12,7 @@ from steadfit.base.table import Table, flag
 from steadfit.base.words import capitalised
 from steadfit.pathmodel.assessment import adjusted_r_squared
 from steadfit.pathmodel.design import Design
-from steadfit.pathmodel.doubts import Doubt, Kind, doubts, in_doubt, with_trend_tests
+from steadfit.pathmodel.doubts import Doubt, Kind, doubts, in_doubt, rated_paths, with_trend_tests
 from steadfit.pathmodel.effects import Effects
 from steadfit.pathmodel.fitting import Fit
 from steadfit.pathmodel.options import PathOptions
@@ -168,9 +168,17 @@ class Fitted:
         """Whether each path is the same at all levels."""
         none = np.full(len(self.design.edges), np.nan)
         untested = {"largest_t": none} | verdict(none, self.options.confidence)
-        return with_trend_tests(
-            self.fit, self.inference.columns["level_tests"] if self.inference else untested
-        )
+        tests = self.inference.columns["level_tests"] if self.inference else untested
+        return with_trend_tests(self.fit, tests, self.without_trend)
+
+    @cached_property
+    def rated(self) -> np.ndarray:
+        return rated_paths(self.fit.fitter)
+
+    @property
+    def without_trend(self) -> np.ndarray:
+        """The paths on whose change across levels nothing is said."""
+        return self.rated | in_doubt(self.design, self.doubts)
 
     @cached_property
     def unprinted(self) -> np.ndarray:

@@ -119,6 +119,13 @@ class Fitter(ABC):
         block = self.design.item_blocks[construct]
         return self.ratings is not None and bool(self.ratings[block].any())
 
+    def two_values(self, construct: int) -> np.ndarray | None:
+        """Those of a construct that is one two-valued item, in ascending order."""
+        block = self.values[:, self.design.item_blocks[construct]]
+        if block.shape[1] > 1:
+            return None
+        return seen if len(seen := np.unique(block[np.isfinite(block)])) == 2 else None
+
     def on_rows(self, rows: np.ndarray) -> Self:
         return replace(self, values=self.values[rows])
 
@@ -153,8 +160,7 @@ class Fitter(ABC):
     def filling(self, scale: ItemScale, R: np.ndarray) -> ItemScale:
         """The scale with, under EM, the loadings by which a block fills its own missing cells."""
         design = self.design
-        blocks = [design.blocks[k] for k in design.first_order if not design.mode_b[k]]
-        blocks = [block for block in blocks if len(block) > 1 and self.options.missing == "em"]
+        blocks = design.reflective_blocks.values() if self.options.missing == "em" else ()
         loadings = np.zeros((len(design.items), len(blocks)))
         for place, block in enumerate(blocks):
             loadings[block, place] = one_factor(submatrix(R, block)[None])[0]

@@ -208,7 +208,7 @@ def _test(scorer: Scorer, part: Any, _: Any) -> np.ndarray:
 
 
 def _draw_dots(result: Markers) -> Figure:
-    codes = np.sort(np.argsort(-result.outcome.sizes, kind="stable")[:MOST_DOTS])
+    codes = result.outcome.largest(MOST_DOTS)
     features = pd.unique(result._order[codes, : min(max(1, MOST_DOTS // len(codes)), 8)].ravel())
     means, shares = (
         result.measures[x][np.ix_(features, codes)] for x in ("mean_in_class", "nonzero_in_class")

@@ -19,7 +19,7 @@ CAPTIONS = {
 
 
 def section(fitted: Fitted) -> Section:
-    if fitted.design.by_pls or not fitted.design.factors:
+    if not fitted.design.by_blocks:
         return Section(findings=list(_beside_classic(fitted)))
     alike = [each for each in fitted.doubts if each.kind == Kind.NOT_DISTINCT]
     joint = _joint_paths(fitted, alike) if alike else pd.DataFrame()
@@ -108,8 +108,7 @@ def _cautions(fitted: Fitted, alike: list[Doubt]) -> Iterator[str]:
     design, P = fitted.design, _correlations(fitted)
     reliability = fitted.fit.estimates.attenuation.validity[0] ** 2
     unmeasured = [each.about[0] for each in fitted.doubts if each.kind == Kind.NO_FACTOR]
-    linked = sorted({k for edge in design.written_edges for k in edge if k < len(reliability)})
-    if weak := [k for k in linked if reliability[k] < WEAK and k not in unmeasured]:
+    if weak := [k for k in design.linked if reliability[k] < WEAK and k not in unmeasured]:
         named = [f"{design.constructs[k]} ({reliability[k]:.2f})" for k in weak]
         yield f"The correction is uncertain for a reliability under {WEAK}: {joined(named)}."
     close = [

@@ -59,7 +59,7 @@ def _correction(fit: Fit) -> Iterator[str]:
 
 def _estimation(fit: Fit) -> Iterator[str]:
     design, options = fit.design, fit.fitter.options
-    how, by_blocks = "least squares", bool(design.factors) and not design.by_pls
+    how, by_blocks = "least squares", design.by_blocks
     if options.levels:
         how = f"quantile regression at τ = {joined([f'{tau:g}' for tau in options.levels], 99)}"
     scheme = f", with the {options.scheme} weighting scheme and a tolerance of {options.tol:g}"

@@ -7,7 +7,7 @@ import pandas as pd
 
 from steadfit.base.section import Section
 from steadfit.base.words import joined
-from steadfit.pathmodel.doubts import in_doubt, rated_paths, with_trend_tests
+from steadfit.pathmodel.doubts import with_trend_tests
 from steadfit.pathmodel.fitted import Fitted, arrows
 from steadfit.stats import intervals
 from steadfit.stats.intervals import Columns
@@ -49,7 +49,7 @@ def _frames(fitted: Fitted, columns: dict[str, Columns]) -> dict[str, pd.DataFra
     pairs = [f"{b:g} − {a:g}" for a, b in zip(low, high, strict=True)]
     estimates = fitted.paths["estimate"].to_numpy().reshape(len(fitted.taus), -1)
     pairwise = {"difference": intervals.level_differences(estimates)}
-    pairwise |= with_trend_tests(fitted.fit, columns["level_differences"])
+    pairwise |= with_trend_tests(fitted.fit, columns["level_differences"], fitted.without_trend)
     return {
         "level_tests": pd.DataFrame(ends | fitted.level_tests),
         "level_differences": pd.DataFrame(
@@ -61,13 +61,13 @@ def _frames(fitted: Fitted, columns: dict[str, Columns]) -> dict[str, pd.DataFra
 
 
 def _findings(fitted: Fitted) -> Iterator[str]:
-    paths, tests, rated = fitted.paths, fitted.level_tests, rated_paths(fitted.fit.fitter)
+    paths, tests = fitted.paths, fitted.level_tests
     low, high = (paths[paths["tau"] == tau].reset_index() for tau in paths["tau"].iloc[[0, -1]])
     ends = zip(arrows(low), low["estimate"], high["estimate"], strict=True)
     changes = np.array([f"{name} ({a:.2f} to {b:.2f})" for name, a, b in ends])
     span = f"from τ = {low['tau'][0]:g} to {high['tau'][0]:g}"
     tested, varying = np.isfinite(tests["p_value"]), tests["significant"]
-    judged = ~rated & ~in_doubt(fitted.design, fitted.doubts)
+    judged = ~fitted.without_trend
     if varying.any():
         listed = joined(changes[varying].tolist())
         yield f"These paths differ across levels, shown {span}: {listed}."
@@ -79,7 +79,7 @@ def _findings(fitted: Fitted) -> Iterator[str]:
     elif judged.any() and not fitted.inference:
         largest = (high["estimate"] - low["estimate"]).abs()[judged].idxmax()
         yield f"The largest change {span} is in {changes[largest]}."
-    if rated.any():
+    if fitted.rated.any():
         yield (
             "Rating items cannot show whether a path changes with τ, so curves that rest on them "
             "are only a description. For those, report the least-squares path."

@@ -95,10 +95,9 @@ class _Assessor:
         M = np.vstack([design.membership, np.zeros((W.shape[1], W.shape[1]))])
         for whole in design.second_order:
             M[:, whole] = np.isin(np.arange(len(M)) - len(R), design.components[whole])
-        loadings = E.T @ R @ W * M
-        if design.factors:
-            loadings = np.vstack([L, self.arrays[3][: W.shape[1], : W.shape[1]]]) * M
-        return E.T @ R @ E, loadings, M
+        K = W.shape[1]
+        loadings = np.vstack([L, self.arrays[3][:K, :K]]) if design.factors else E.T @ R @ W
+        return E.T @ R @ E, loadings * M, M
 
     @property
     def ave(self) -> np.ndarray:

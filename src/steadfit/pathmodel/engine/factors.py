@@ -16,18 +16,27 @@ def one_factor(
     the sign of most of its loadings.
     """
     limits = np.ones(R.shape[:2]) if bounds is None else np.ascontiguousarray(bounds)
-    loadings = np.linalg.eigh(np.nan_to_num(R))[1][..., -1].copy() if anchor is None else R @ anchor
     if R.shape[1] == 2:
         shares = np.minimum(np.abs(R[:, :1, 1]) / limits.prod(axis=1, keepdims=True), 1)
         loadings = limits * np.sqrt(np.maximum(shares, 1e-12)) * np.copysign(1, R[:, 0])
     else:
+        loadings = _first_direction(R) if anchor is None else R @ anchor
         _sweep(np.ascontiguousarray(R), limits, loadings)
     if anchor is None:
-        votes = np.sign(loadings).sum(axis=1) + loadings.mean(axis=1) / 2
-        votes = np.where(np.abs(votes) < 1e-12, loadings[:, 0], votes)
+        turned = mostly_negative(loadings)
     else:
-        votes = (loadings * (R @ anchor)).sum(axis=1)
-    return np.where(votes[:, None] < 0, -loadings, loadings)
+        turned = (loadings * (R @ anchor)).sum(axis=1) < 0
+    return np.where(turned[:, None], -loadings, loadings)
+
+
+def mostly_negative(loadings: np.ndarray) -> np.ndarray:
+    """Whether most are, along the last axis. Their sum breaks a tie, and then the first."""
+    votes = np.sign(loadings).sum(axis=-1) + loadings.mean(axis=-1) / 2
+    return np.where(np.abs(votes) < 1e-12, loadings[..., 0], votes) < 0
+
+
+def _first_direction(R: np.ndarray) -> np.ndarray:
+    return np.linalg.eigh(np.nan_to_num(R))[1][..., -1].copy()
 
 
 @jit

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from steadfit.base.jit import jit
+from steadfit.pathmodel.engine.factors import mostly_negative
 from steadfit.pathmodel.engine.iteration import iterate
 from steadfit.pathmodel.engine.structure import SCHEMES, Packed, Structure
 
@@ -70,13 +71,11 @@ def _iterate_each(
 
 
 def _orient_by_majority(R: np.ndarray, structure: Structure, W: np.ndarray) -> None:
-    """Negate scores that most of their parts oppose. The sum of the correlations breaks a tie."""
+    """Negate scores that most of their parts oppose."""
     covariances = W @ R
     for k in structure.lower_order_first():
         if parts := list(structure.parts(k)):
             correlations = np.einsum("bjp,bp->bj", W[:, parts], covariances[:, k])
         else:
             correlations = covariances[:, k, list(structure.blocks[k])]
-        votes = np.sign(correlations).sum(axis=1) + correlations.mean(axis=1) / 2
-        tied = np.abs(votes) < 1e-12
-        W[np.where(tied, correlations[:, 0], votes) < 0, k] *= -1
+        W[mostly_negative(correlations), k] *= -1

@@ -106,8 +106,8 @@ class CalibratedFitter(CorrectedFitter):
         paths = np.repeat(mean.paths, len(taus), axis=1)
         pseudo = np.repeat(1 - np.sqrt(1 - mean.r_squared.clip(0, 1)), len(taus), axis=1)
         calibrations = {}
-        for target, (places, sources) in design.equations.items():
-            if min(places) < len(design.written_edges):
+        for target, (_, sources) in design.equations.items():
+            if target in design.written_targets:
                 P, t = found.of_equation(target)
                 scaled = submatrix(found.S, sources) / (t[:, sources, None] * t[:, [target], None])
                 calibrations[target] = inverse(submatrix(P, sources)) @ scaled

@@ -41,8 +41,8 @@ class Attenuation:
 
     def of_equation(self, target: int) -> tuple[np.ndarray, np.ndarray]:
         """The covariance that a target's equation is solved on, and the factors' SDs."""
-        design, (places, sources) = self.design, self.design.equations[target]
-        if design.by_pls or min(places) >= len(design.written_edges):
+        design, (_, sources) = self.design, self.design.equations[target]
+        if design.by_pls or target not in design.written_targets:
             return self.corrected()
         ridge = (design.equation_ridge or {}).get(target, 0.0)
         S = self.S + ridge * np.diag(np.isin(range(self.S.shape[-1]), sources)) if ridge else self.S
@@ -142,10 +142,9 @@ class CorrectedFitter(LeastSquaresFitter):
         A component with a path of its own cannot speak for the whole, if there are others.
         """
         design = self.design
-        linked = [k for edge in design.written_edges for k in edge]
         for k in (k for k in design.second_order if design.corrected[k]):
             parts, q = design.components[k], second.validity[:, k, None]
-            speaking = [j for j in parts if j not in linked] or parts
+            speaking = [j for j in parts if j not in design.linked] or parts
             a = second.loadings[:, speaking, k]
             row = q * (a[:, None] @ true[:, speaking])[:, 0] / (a**2).sum(axis=1, keepdims=True)
             row[:, parts], row[:, [k]] = q * second.loadings[:, parts, k], q**2

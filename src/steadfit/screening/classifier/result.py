@@ -236,7 +236,7 @@ def _draw_confusion(result: Classification) -> Figure:
 def _draw_roc(result: Classification) -> Figure:
     figure, axes = style.figure(width=5, height=4.2)
     outcome = result.outcome
-    largest = np.sort(np.argsort(-outcome.sizes, kind="stable")[:CLASSES_DRAWN])
+    largest = outcome.largest(CLASSES_DRAWN)
     for place, code in enumerate([1] if len(outcome.classes) == 2 else largest):
         step = np.unique(-result._log_odds[:, code], return_inverse=True)[1]
         own = outcome.groups == code

@@ -17,7 +17,7 @@ from steadfit.base.words import listing
 from steadfit.drawing import style
 from steadfit.drawing.style import Figure
 from steadfit.screening.effects import about_fold_changes, class_means
-from steadfit.screening.outcomes.outcome import Outcome
+from steadfit.screening.outcomes.outcome import Outcome, direction_codes
 from steadfit.screening.passes import Columns
 from steadfit.screening.scale import Scale
 from steadfit.screening.scoring import Scorer
@@ -60,6 +60,10 @@ class Classes(Outcome):
     def sizes(self) -> np.ndarray:
         return np.bincount(self.labels + 1)[1:]
 
+    def largest(self, count: int) -> np.ndarray:
+        """The codes of so many of the largest classes, in order."""
+        return np.sort(np.argsort(-self.sizes, kind="stable")[:count])
+
     @property
     def lone(self) -> list[Any]:
         """The classes of one row."""
@@ -87,9 +91,7 @@ class Classes(Outcome):
         at = np.arange(len(lead)), np.ones_like(lead) if len(self.classes) == 2 else lead
         words = np.array([[f"lower in {x}", None, f"higher in {x}"] for x in self.titles], object)
         columns = {
-            "direction": words[
-                at[1], 1 + np.sign(np.nan_to_num(found.slope[at]).round(9)).astype(int)
-            ],
+            "direction": words[at[1], direction_codes(found.slope[at])],
             "auc": (0.5 + found.slope[at]).clip(0, 1),
         }
         if scale.ratios:
@@ -170,7 +172,7 @@ def as_slices(target: pd.Series, slices: int) -> Slices:
 
 def _draw_distributions(outcome: Classes, columns: Columns, kept: dict[int, str]) -> Figure:
     top, labels = np.array(list(kept)[:PANELS]), outcome.groups
-    largest = np.sort(np.argsort(-outcome.sizes, kind="stable")[:CLASSES_DRAWN])
+    largest = outcome.largest(CLASSES_DRAWN)
     figure, panels = style.panels(len(top), sharey=True)
     for axes, values, name in zip(panels, columns.take(top).T, kept.values(), strict=False):
         for place, code in enumerate(largest):

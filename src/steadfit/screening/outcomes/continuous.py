@@ -9,7 +9,7 @@ import pandas as pd
 
 from steadfit.base.columns import parse_numbers
 from steadfit.base.labels import Labels
-from steadfit.screening.outcomes.outcome import Outcome
+from steadfit.screening.outcomes.outcome import Outcome, direction_codes
 from steadfit.screening.residuals import shares_below
 from steadfit.screening.scale import Scale
 from steadfit.screening.scoring import Scorer
@@ -52,7 +52,7 @@ class Continuous(Outcome):
         found = scorer.contrasts(part)
         assert found.correlation is not None
         words = np.array([f"falls with {self.name}", None, f"rises with {self.name}"], object)
-        direction = words[1 + np.sign(np.nan_to_num(found.slope[:, 0]).round(9)).astype(int)]
+        direction = words[direction_codes(found.slope[:, 0])]
         return {"direction": direction, "correlation": found.correlation[:, 0].clip(-1, 1)}
 
     def about_effects(self, scale: Scale, adjusted: bool) -> str:

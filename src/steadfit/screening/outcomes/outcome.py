@@ -73,3 +73,8 @@ class Outcome(ABC):
     def section(self, columns: Columns, kept: dict[int, str]) -> Section:
         """Its own part of the report, given the kept columns' positions and names."""
         return Section()
+
+
+def direction_codes(effects: np.ndarray) -> np.ndarray:
+    """0 for a fall, 1 for none or unknown, and 2 for a rise."""
+    return 1 + np.sign(np.nan_to_num(effects).round(9)).astype(int)

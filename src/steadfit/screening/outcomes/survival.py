@@ -15,7 +15,7 @@ from steadfit.drawing import style
 from steadfit.drawing.style import Figure
 from steadfit.screening.design import Design
 from steadfit.screening.kernels.hazards import cumulative_hazards, risk_effects
-from steadfit.screening.outcomes.outcome import Outcome
+from steadfit.screening.outcomes.outcome import Outcome, direction_codes
 from steadfit.screening.passes import Columns
 from steadfit.screening.residuals import crossed, over_mean
 from steadfit.screening.scale import Scale
@@ -70,7 +70,7 @@ class Survival(Outcome):
         times, events = self.times[self.rows], self.events[self.rows]
         sizes = np.hstack([risk_effects(x, times, events, scorer.strata) for _, x in panels(part)])
         words = np.array(["lower risk", None, "higher risk"], object)
-        direction = words[1 + np.sign(scorer.contrasts(part).z[:, 0].round(9)).astype(int)]
+        direction = words[direction_codes(scorer.contrasts(part).z[:, 0])]
         return {"direction": direction, "concordance": sizes[0], "hazard_ratio": sizes[1]}
 
     def about_effects(self, scale: Scale, adjusted: bool) -> str:
