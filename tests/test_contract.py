@@ -5,6 +5,7 @@ import inspect
 import json
 import pickle
 import re
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -173,8 +174,12 @@ def test_columns_come_from_one_vocabulary(case):
 
 def test_each_work_that_is_cited_is_listed(case):
     *_, result = case
-    years = re.findall(r"[ (]((?:19|20)\d\d)\)", result.methods())
-    assert sorted(years) == sorted(re.findall(r"\((\d{4})\)", " ".join(result.references())))
+    cited = set(
+        re.findall(r"([A-Z]\w+)(?: and \w+| et al\.)?, ((?:19|20)\d\d)\)", result.methods())
+    )
+    listed = [re.match(r"(\w+).*?\((\d{4})\)", work).groups() for work in result.references()]
+    assert sorted(cited) == sorted(listed)
+    assert len(set(re.findall(r"(?:19|20)\d\d\)", result.methods()))) == len({x for _, x in cited})
 
 
 def test_a_result_that_has_been_read_still_pickles(case):
@@ -194,7 +199,9 @@ def test_a_loaded_model_agrees_with_its_fit(case, tmp_path):
     assert (loaded.settings, *said(loaded)[1:]) == (fit.settings, *said(fit)[1:])
     shown = {table.name: table for table in document(fit).tables}
     for table in document(loaded).tables:
-        assert table == shown[table.name]
+        assert replace(table, number="") == replace(shown[table.name], number="")
+    assert document(loaded).paper == document(fit).paper
+    assert loaded.references() == fit.references()
     for name in {*fit.tables(), "coef", "intercept"} - {"predictions"}:
         if hasattr(loaded, name):
             assert str(getattr(loaded, name)) == str(getattr(fit, name)), name

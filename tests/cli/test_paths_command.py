@@ -25,8 +25,10 @@ def files(tmp_path):
             {"group": "plan", "permutations": 9, "folds": 3, "repeats": 1, "antecedents": "direct"},
         ),
         (
-            "--tau 0.25,0.5 --tau 0.75 --ratings none --no-robust --smoothing 0.3 --median-outer",
+            "--tau 0.25,0.5 --tau 0.75 --ratings none --no-robust --smoothing 0.3 --median-outer"
+            " --bootstrap 0",
             {
+                "bootstrap": 0,
                 "tau": [0.25, 0.5, 0.75],
                 "ratings": False,
                 "robust": False,
@@ -51,7 +53,8 @@ def test_options_reach_the_function(steadfit, files, arguments, options):
 
     outcome = steadfit("paths", *files, "--json", *arguments.split())
     assert outcome.code == 0, outcome.err
-    expected = sf.path_model(MODEL, survey(150), **options)
+    by_default = {"bootstrap": 500 if "tau" in options else 5000, "folds": 10}
+    expected = sf.path_model(MODEL, survey(150), **by_default | options)
     assert json.loads(outcome.out) == json.loads(to_json(expected))
 
 

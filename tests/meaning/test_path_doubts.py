@@ -83,4 +83,4 @@ def test_the_methods_name_what_was_used():
     classic = sf.path_model(SECOND_ORDER_MODEL, data, tau=[0.1, 0.9], classic=True)
     for words in ("factor score regression", "by EM", "moment estimate", "classical PLS"):
         assert words in default.methods() and words not in classic.methods()
-    assert {work.split(",")[0] for work in default.references()} == {"Rosseel", "Dempster"}
+    assert {work.split(",")[0] for work in default.references()} > {"Rosseel", "Dempster"}

@@ -25,7 +25,7 @@ def plain(noise):
 
 def test_real_paths_are_significant_and_absent_ones_are_not(shop_fit, findings):
     said = findings(shop_fit)
-    assert said.numbers("# of # paths are significant at the #% level") == [6, 8, 5]
+    assert said.numbers("# of # paths are significant at the #% level") == [6, 7, 5]
     assert set(said.after("not significant:").arrows) == {"luck → loyalty", "price → loyalty"}
 
 

@@ -74,7 +74,7 @@ def test_micom_grades_each_construct_and_the_findings_warn_of_the_worst(noise, f
         return pd.DataFrame({"site": name, **columns, "same": same, "y": y})
 
     data = pd.concat([site("here", [0.9, 0.1], 0, 1), site("there", [0.1, 0.9], 1, 2.5)])
-    model = "mix <~ a1 + a2; y ~ mix + moved + wider + same"
+    model = "mix <~ a1 + a2; y ~ mix + H1*moved + H2*wider + H3*same"
     fit = sf.path_model(model, data.reset_index(drop=True), group="site", permutations=99)
     grades = fit.tables()["invariance"].set_index("construct")["invariance"].to_dict()
     assert grades == {

@@ -59,7 +59,11 @@ def test_a_plain_fit_claims_nothing_that_was_not_done(data, methods):
             {"scheme": "centroid", "tol": 0.001},
             "centroid weighting scheme and a tolerance of 0.001",
         ),
-        ({"tau": 0.3}, "by quantile regression at τ = 0.3, with the centroid weighting"),
+        (
+            {"tau": 0.3},
+            "by quantile regression (Koenker and Bassett, 1978) at τ = 0.3, with the centroid "
+            "weighting",
+        ),
         ({"tau": [0.8, 0.25, 0.5]}, "at τ = 0.25, 0.5 and 0.8,"),
         ({"tau": 0.5, "scheme": "quantile"}, "quantile weighting scheme and a tolerance of 1e-05"),
         ({"tau": 0.5}, "Gaussian kernel with a bandwidth set by the sample size"),
@@ -67,7 +71,7 @@ def test_a_plain_fit_claims_nothing_that_was_not_done(data, methods):
         ({"tau": 0.3, "median_outer": True}, "give the weights were fixed at the median"),
         ({"consistent": True}, "consistent PLS corrected A, B and D for attenuation"),
         ({"consistent": ["B"]}, "consistent PLS corrected B for attenuation"),
-        ({"folds": 4, "repeats": 3}, "earliest antecedents was assessed by PLSpredict and CVPAT"),
+        ({"folds": 4, "repeats": 3}, "earliest antecedents was assessed by PLSpredict (Shmueli"),
         ({"folds": 4, "repeats": 3}, "with 4 folds and 3 repeats"),
         ({"folds": 3, "repeats": 1, "antecedents": "direct"}, "from the direct antecedents"),
     ],
@@ -179,7 +183,9 @@ def test_groups_are_tested_by_the_permutations_stated(towns, methods, permutatio
     fit = sf.path_model("crop ~ rain", towns, group="town", permutations=permutations, seed=6)
     said = methods(fit)
     assert "between the groups of 'town' by Welch's test" in said
-    wording = "(MICOM) were tested by # permutations of group membership (seed #)"
+    wording = (
+        "(MICOM; Henseler et al., 2016) were tested by # permutations of group membership (seed #)"
+    )
     assert said.numbers(wording) == [count, 6]
     assert fit.tables()["group_differences"]["p_value"].item() == pytest.approx(1 / (count + 1))
 

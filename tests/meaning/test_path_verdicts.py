@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 
 import steadfit as sf
+from steadfit.examples.survey import survey
 
 classic = partial(sf.path_model, classic=True)
 
@@ -126,9 +127,10 @@ def test_reliability_names_every_limit_that_is_breached(pair, loadings, expected
     assert not found
 
 
-def test_a_single_item_is_not_flagged_as_too_reliable(shop_fit):
-    assert "luck" in shop_fit.tables()["reliability"]["construct"].tolist()
-    assert flags(shop_fit, "reliability", "construct") == {}
+def test_a_single_item_is_not_flagged_as_too_reliable():
+    fit = sf.path_model("A =~ sat1; B =~ loyal1; B ~ A", survey(100))
+    assert fit.reliability["construct"].tolist() == ["A", "B"]
+    assert flags(fit, "reliability", "construct") == {}
 
 
 def test_an_inadmissible_consistent_solution_is_flagged_and_noted(pair, notes):

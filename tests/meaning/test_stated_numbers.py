@@ -36,7 +36,7 @@ def test_the_least_p_value_of_a_bootstrap_is_shown_as_a_bound(tmp_path):
     )
     for name in ("r.html", "r.xlsx"):
         sf.write_report(fit, tmp_path / name)
-    assert "&lt;0.004" in (tmp_path / "r.html").read_text(encoding="utf-8")
+    assert "&lt; .004" in (tmp_path / "r.html").read_text(encoding="utf-8")
     sheet = openpyxl.load_workbook(tmp_path / "r.xlsx")["paths"]
     cell = sheet.cell(2, list(fit.paths).index("p_value") + 1)
     assert cell.number_format.startswith('[<0.003992019960]"<0.004";')

@@ -33,7 +33,7 @@ def test_methods_equal_keywords(options):
 def test_an_analysis_run_again_replaces_its_section():
     fit = sf.path_model(survey.MODEL, DATA, permutations=9)
     lopsided = DATA["plan"].where(DATA.index > 4, "trial")
-    assert "Only scores" in " ".join(fit.compare_groups(lopsided).notes)
+    assert "leaves out 'trial' (5)" in " ".join(fit.compare_groups(lopsided).notes)
     again = fit.compare_groups(lopsided).compare_groups(DATA["plan"])
     assert_same(again, fit.compare_groups(DATA["plan"]))
 

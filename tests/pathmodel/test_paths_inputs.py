@@ -86,7 +86,7 @@ def test_units_and_row_order_change_nothing():
     [
         (spoiled("<2"), "Column 'sat2', row 4: '<2' is not a number"),
         (spoiled(np.inf), "Column 'sat2', row 4 is infinite"),
-        (survey(50).assign(sat2="agree"), "'sat2' holds text .'agree'."),
+        (survey(50).assign(sat2=["red", "blue"] * 25), "'sat2' holds words.*'red' and 'blue'"),
         (survey(50).assign(sat2=4), "'sat2' does not vary"),
         (survey(50).assign(sat2=np.nan), "'sat2' has no values"),
         (survey(50)[:3], "needs 5 rows"),

@@ -49,7 +49,7 @@ class Coding:
                 note = f"Column '{column.name}' identifies the rows, and is not a feature."
                 coding.notes.append(note)
             elif is_categorical(column):
-                _, levels, notes = coding.labels[j] = _categories(column)
+                _, levels, notes = coding.labels[j] = as_categories(column)
                 note = (
                     f"Column '{column.name}' holds categories, coded 0/1 against '{levels[0]}': "
                     f"{listing(levels[1:]) or 'no other occurs'}."
@@ -122,7 +122,7 @@ def _is_identifier(column: pd.Series) -> bool:
     return looks_like_id(column.name) and bool(np.all((numbers == np.round(numbers)) | is_text))
 
 
-def _categories(column: pd.Series) -> Labels:
+def as_categories(column: pd.Series) -> Labels:
     labels = as_labels(column)
     levels = list(map(str, labels.levels)) or [""]
     if len(levels) > min(MOST_CATEGORIES, max(10, len(column) // 2)):

@@ -14,12 +14,16 @@ from steadfit.base.missing import MISSING_TEXT
 from steadfit.base.numerals import parse_cells
 
 SHEET_ERROR = "#[A-Z/0]+[!?]"
+ROW_NUMBER = "row number"
+"""The name of an index that keeps the rows' numbers from 1, after some have been left out."""
 
 
 def row_label(index: pd.Index | None, position: int) -> str:
     """A row as its user knows it: by name, or counted from 1 below the header."""
     if index is None or isinstance(index, pd.RangeIndex):
         return f"row {position + 1}"
+    if index.name == ROW_NUMBER:
+        return f"row {index[position]}"
     return f"row {position + 1} ('{index[position]}')"
 
 

@@ -46,6 +46,15 @@ def format_probability(value: float) -> str:
     return f"{value:.{decimals}f}"
 
 
+def journal_probability(value: float, floor: float = 0) -> str:
+    """'.032' or '< .001'. One at its `floor` is a bound too."""
+    if value < 1e-3:
+        return "< .001"
+    if value < floor * (1 + 1e-6):
+        return format_floor(floor).replace("<0", "< ")
+    return format_probability(value).removeprefix("0")
+
+
 def decimals_for(column: pd.Series) -> int:
     """Three, or five for a column of mostly small numbers."""
     if column.dtype.kind != "f":

@@ -8,8 +8,9 @@ from typing import Any, ClassVar, dataclass_transform
 import pandas as pd
 
 from steadfit.base import display
+from steadfit.base.bibliography import cited_in
 from steadfit.base.section import Chart, Section
-from steadfit.base.table import Table
+from steadfit.base.table import PaperTable, Table
 
 
 @dataclass_transform(kw_only_default=True, frozen_default=True, eq_default=False)
@@ -61,7 +62,11 @@ class Result(ABC):
 
     def references(self) -> list[str]:
         """The works that the methods paragraph cites."""
-        return sorted({work for section in self.sections() for work in section.citations})
+        return cited_in(self.methods())
+
+    def paper_tables(self) -> list[PaperTable]:
+        """Those that a document leads with, as a journal prints them."""
+        return [table for section in self.sections() for table in section.paper]
 
     def charts(self) -> dict[str, Chart]:
         """The figures by name, not yet drawn, the main one first."""

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from steadfit.base.table import Table
+from steadfit.base.table import PaperTable, Table
 
 
 @dataclass(frozen=True)
@@ -25,8 +25,8 @@ class Chart:
 class Section:
     """A part that is costly may be a generator, which runs only if that part is asked for.
 
-    `summary` holds the tables to print. `methods` holds sentences, and `citations` the full
-    references of the works that they cite.
+    `summary` holds the tables to print. `methods` holds sentences, which cite works
+    as `base.bibliography` names them.
     """
 
     tables: Iterable[Table] = ()
@@ -34,5 +34,5 @@ class Section:
     methods: Iterable[str] = ()
     charts: Iterable[Chart] = ()
     summary: Iterable[Table] = ()
-    citations: Iterable[str] = ()
+    paper: Iterable[PaperTable] = ()
     notes: Sequence[str] = ()

@@ -55,6 +55,22 @@ class Table:
         return columns
 
 
+@dataclass(frozen=True)
+class PaperTable:
+    """A table as a journal prints it: text, with a note below. Its numbers are in other tables.
+
+    The first `keys` columns name the rows. Those and the last `remarks` columns hold words.
+    """
+
+    name: str
+    title: str
+    headers: tuple[str, ...]
+    rows: tuple[tuple[str, ...], ...]
+    note: str
+    keys: int = 1
+    remarks: int = 0
+
+
 def flag(*rules: tuple[np.ndarray, str]) -> np.ndarray:
     """The text of the first rule that holds, or None."""
     flags = np.full(np.shape(rules[0][0]), None, object)

@@ -6,7 +6,7 @@ A name is snake_case. Its heading and its role follow from it, so a saved table 
 import re
 from enum import Enum, auto
 
-_CAPITALS = "aic auc ave bic cv gcv htmt loo mae rmse rss sd srmr vif"
+_CAPITALS = "aic aic3 aic4 auc ave bic caic cv gcv htmt htmt2 kmo loo mae nfi rmse rss sd srmr vif"
 _PHRASES = {
     "std_error": "SE",
     "p_value": "p",
@@ -21,6 +21,14 @@ _PHRASES = {
     "rho_c": "ρC",
     "fornell_larcker": "Fornell–Larcker",
     "chi_square": "χ²",
+    "d_uls": "dULS",
+    "d_g": "dG",
+    "ipma": "IPMA",
+    "nca": "NCA",
+    "mdl5": "MDL5",
+    "ce_fdh": "CE-FDH",
+    "cr_fdh": "CR-FDH",
+    "anderson_darling": "Anderson–Darling",
     "hedges_g": "Hedges’ g",
     "log2_fold_change": "log₂ fold change",
     "alpha": "α",

@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
+from steadfit.base.codebook import Codebook
 from steadfit.base.coding import ID_COLUMNS
 from steadfit.base.matrix import Matrix, dense, in_memory, is_sparse, read, spans, take_columns
 from steadfit.base.names import looks_like_id
@@ -48,6 +49,7 @@ class Grid:
     genes: bool = False
     plink: bool = False
     described: dict[str, dict[str, str]] = field(default_factory=dict)
+    codebook: Codebook | None = None
 
     @property
     def is_table(self) -> bool:

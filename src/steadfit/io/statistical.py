@@ -5,11 +5,13 @@ import contextlib
 import functools
 import re
 from collections.abc import Callable
-from typing import NamedTuple
+from dataclasses import replace
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
 
+from steadfit.base.codebook import Codebook
 from steadfit.base.numerals import as_floats, is_number
 from steadfit.base.words import counted
 from steadfit.io import limits
@@ -89,7 +91,18 @@ def open_statistical(source: Source, kind: str) -> TypedTable:
                 if lost := columns[name].null_count - column.null_count:
                     cells = counted(lost, "impossible time")
                     remarks.append(f"Column '{name}' has {cells}, read as missing.")
-    return from_arrays(source, kind, columns, remarks)
+    return replace(from_arrays(source, kind, columns, remarks), codebook=_codebook(about))
+
+
+def _codebook(about: Any) -> Codebook:
+    """Only numbers' labels. Stata also labels its own kinds of missing, which are letters."""
+    book = Codebook()
+    for name, given in about.variable_value_labels.items():
+        labels = {float(x): str(y).strip() for x, y in given.items() if not isinstance(x, str)}
+        if labels:
+            ordinal = about.variable_measure.get(name) == "ordinal"
+            book[name.strip()] = {"labels": labels, "ordinal": ordinal}
+    return book
 
 
 def _is_utf_8(read: Callable) -> bool:

@@ -30,7 +30,7 @@ def read_table(
     """Read text, Excel, SPSS, Stata, Parquet or an array. Row names become the index.
 
     Every option is worked out from the file if not given. `table.attrs["notes"]` says what was
-    read and what was decided.
+    read and what was decided, and `table.attrs["codebook"]` holds any value labels.
     """
     source = Source(path=local_path(path), **vars(ReadOptions.among(locals())))
     grid = read_grid(source).with_distinct_names()
@@ -40,6 +40,8 @@ def read_table(
         for j in np.flatnonzero([kind.kind == "O" for kind in table.dtypes]).tolist():
             table.isetitem(j, with_case_settled(table.iloc[:, j], source.letter_case))
     table.attrs["notes"] = (*grid.notes(), *_spoiled_columns(grid)[:3])
+    if grid.codebook:
+        table.attrs["codebook"] = grid.codebook
     return table
 
 

@@ -1,12 +1,13 @@
 """A table from a format that stores each column's type, such as Parquet or SPSS."""
 
 from collections.abc import Callable, Collection, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from steadfit.base.codebook import Codebook
 from steadfit.base.errors import InputError
 from steadfit.base.magnitudes import EXACT_INTEGERS
 from steadfit.base.numerals import as_floats, is_number
@@ -33,6 +34,7 @@ class TypedTable:
     row_names: Sequence[int] = ()
     categorical: Collection[int] = ()
     remarks: Sequence[str] = ()
+    codebook: Codebook | None = None
 
     def columns(self, chosen: Sequence[int]) -> Iterator[list[pa.Array]]:
         """Batches of the chosen columns, each as numbers, booleans, times or trimmed text."""
@@ -67,6 +69,7 @@ class TypedTable:
         others |= {j: x.cast(pa.string()) for j, x in others.items() if is_number(x)}
         others |= {j: others[j].dictionary_encode() for j in self.categorical}
         grid = Grid(path, self.names, numbers[:rows], others, [self.kind], self.remarks)
+        grid = replace(grid, codebook=self.codebook)
         return grid.with_row_names(*self.row_names) if self.row_names else grid
 
 

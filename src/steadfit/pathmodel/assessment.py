@@ -4,19 +4,17 @@ R is variables × variables; weights W, loadings L and the 0/1 membership M are 
 constructs, with 0 outside a block.
 """
 
-import graphlib
-
 import numpy as np
+from scipy.special import chdtrc
 
 from steadfit.pathmodel.moments import diagonal, inverse, submatrix
 
 
 def cronbach_alpha(R: np.ndarray, keys: np.ndarray) -> np.ndarray:
-    """k/(k − 1) · (1 − k / sᵀRs), where s is ±1 inside the block. 1 if k = 1."""
-    k, total = np.abs(keys).sum(axis=-2), diagonal(keys.mT @ R @ keys)
-    return np.where(
-        k > 1, k / np.maximum(k - 1, 1) * (1 - k / np.where(total > 0, total, np.nan)), 1
-    )
+    """k/(k − 1) · (1 − sᵀs / sᵀRs), 1 if k = 1. Inside the block s is ±1, or for raw α the SDs."""
+    k, total = np.count_nonzero(keys, axis=-2), diagonal(keys.mT @ R @ keys)
+    unshared = (keys**2).sum(axis=-2) / np.where(total > 0, total, np.nan)
+    return np.where(k > 1, k / np.maximum(k - 1, 1) * (1 - unshared), 1)
 
 
 def rho_a(W: np.ndarray) -> np.ndarray:
@@ -47,6 +45,35 @@ def htmt(R: np.ndarray, M: np.ndarray) -> np.ndarray:
     return sums / (scale[..., :, None] * scale[..., None, :])
 
 
+def htmt2(R: np.ndarray, first: list[int], second: list[int]) -> float:
+    """HTMT with geometric means. NaN where the signs are mixed, between or within the blocks."""
+    between = submatrix(R, first, second).ravel()
+    within = [submatrix(R, x)[np.tri(len(x), k=-1, dtype=bool)] for x in (first, second)]
+    if not (between * between[0] > 0).all() or any((each <= 0).any() for each in within):
+        return np.nan
+    logs = [np.log(each).mean() if len(each) else 0 for each in within]
+    return float(np.exp(np.log(np.abs(between)).mean() - sum(logs) / 2))
+
+
+def sampling_adequacy(R: np.ndarray) -> tuple[float, np.ndarray]:
+    """KMO, Σr² / (Σr² + Σq²) with q the partial correlations: of all the items, and of each."""
+    P, apart = inverse(R), 1 - np.eye(len(R))
+    plain, partial = (
+        (R**2 * apart).sum(axis=0),
+        (P**2 / np.outer(diagonal(P), diagonal(P)) * apart).sum(axis=0),
+    )
+    both = np.where(plain + partial > 0, plain + partial, np.nan)
+    return plain.sum() / both.sum(), plain / both
+
+
+def sphericity(R: np.ndarray, n: float) -> tuple[float, int, float]:
+    """Bartlett's χ² = −(n − 1 − (2p + 5)/6) ln det R, its df and p. NaN if R is singular."""
+    p, (sign, log_determinant) = len(R), np.linalg.slogdet(R)
+    df = p * (p - 1) // 2
+    chi_square = -(n - 1 - (2 * p + 5) / 6) * log_determinant if sign > 0 and n > p else np.nan
+    return chi_square, df, chdtrc(df, chi_square)
+
+
 def variance_inflation(S: np.ndarray) -> np.ndarray:
     """S_jj (S⁻¹)_jj, and NaN throughout where the columns are exactly dependent."""
     return diagonal(inverse(S)) * diagonal(S)
@@ -68,27 +95,8 @@ def f_squared(S: np.ndarray, sources: list[int], target: int) -> np.ndarray:
     return beta**2 / (diagonal(inverse(submatrix(S, sources))) * unexplained[..., None])
 
 
-def adjusted_r_squared(r_squared: np.ndarray, n: int, k: np.ndarray) -> np.ndarray:
+def adjusted_r_squared(r_squared: np.ndarray, n: float, k: np.ndarray) -> np.ndarray:
     return 1 - (1 - r_squared) * (n - 1) / np.where(n - k > 1, n - k - 1, np.nan)
-
-
-def implied_correlation(C: np.ndarray, causes: dict[int, list[int]]) -> np.ndarray:
-    """The constructs' correlations if each target's error were unrelated to all before it."""
-    implied = C.copy()
-    earlier = [k for k in range(len(C)) if k not in causes]
-    for target in graphlib.TopologicalSorter(causes).static_order():
-        if target in causes:
-            beta, _ = regression(C, causes[target], target)
-            through = beta @ submatrix(implied, causes[target], earlier)
-            implied[target, earlier] = implied[earlier, target] = through
-            earlier.append(target)
-    return implied
-
-
-def srmr(R: np.ndarray, L: np.ndarray, C: np.ndarray, free: np.ndarray) -> float:
-    """√mean (R − L C Lᵀ)² over i ≤ j. The diagonal, and pairs in a block of `free`, fit exactly."""
-    residual = np.where(free @ free.T + np.eye(len(R)) > 0, 0, R - L @ C @ L.T)
-    return float(np.sqrt((residual**2).sum() / (len(R) * (len(R) + 1))))
 
 
 def is_positive(C: np.ndarray) -> np.ndarray:

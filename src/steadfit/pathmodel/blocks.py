@@ -37,16 +37,19 @@ def weak_items(design: Design, R: np.ndarray, threshold: float) -> list[Pruned]:
         pruned.append((design.constructs[k], design.items[j], loading))
 
 
-def refuse_both_ways(design: Design, R: np.ndarray, values: np.ndarray) -> None:
-    """Stop at rating items in two camps, since the data cannot say which way the construct runs."""
+def refuse_both_ways(design: Design, R: np.ndarray, values: np.ndarray, n: int | None) -> None:
+    """Stop at rating items in two camps, since the data cannot say which way the construct runs.
+
+    The items of a matrix, which comes with its `n`, are taken for ratings.
+    """
     for k, block in design.reflective_blocks.items():
         own = submatrix(R, block)
-        if own.min() >= 0 or not rating_items(values[:, block], []).all():
+        if own.min() >= 0 or not (n or rating_items(values[:, block], []).all()):
             continue
         keys = np.where(_first_component(own) < 0, -1, 1)
         shared = keys * (own @ keys) - 1
         with_rest = shared / np.sqrt(np.maximum(keys @ own @ keys - 2 * shared - 1, 1e-12))
-        answers = np.isfinite(values[:, block]).sum(axis=0)
+        answers = n or np.isfinite(values[:, block]).sum(axis=0)
         least = np.tanh(CLEAR_Z / np.sqrt(np.maximum(answers - 3, 1)))
         clear = with_rest > np.maximum(least, CLEAR_R)
         if clear[keys < 0].any() and clear[keys > 0].any():

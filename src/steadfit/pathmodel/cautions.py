@@ -50,8 +50,9 @@ def failure(fit: Fit) -> InputError:
                 f"collinear. {_RIDGE}"
             )
     return InputError(
-        f"The model cannot be fitted to {len(values):,} rows: a construct is unrelated to all "
-        "its neighbours, or an equation's predictors are exactly collinear. Simplify the model."
+        f"The model cannot be fitted to {fit.fitter.n_rows:,} rows: a construct is unrelated to "
+        "all its neighbours, or an equation's predictors are exactly collinear. Simplify the "
+        "model."
     )
 
 
@@ -76,7 +77,9 @@ def unconverged(fit: Fit) -> str | None:
 def notes(fitted: Fitted) -> Iterator[str]:
     fit, inference = fitted.fit, fitted.inference
     design, options, estimates = fit.design, fit.fitter.options, fit.estimates
+    yield from fitted.study.notes
     yield from _selection_notes(fitted)
+    yield from _control_notes(fitted)
     for each in filter(None, (fitted, fitted.least_squares)):
         if warning := unconverged(each.fit):
             yield warning
@@ -84,11 +87,15 @@ def notes(fitted: Fitted) -> Iterator[str]:
     if estimates.cycle is not None and estimates.cycle.any():
         where = _levels(fit, estimates.cycle[0] > 0)
         yield f"The iteration entered a cycle{where}. The weights are averages over that cycle."
-    if closed := [design.constructs[k] for k in np.flatnonzero(design.mode_b & ~design.regressed)]:
+    unweighted = design.mode_b & ~design.regressed & ~design.unit_weights
+    if closed := [design.constructs[k] for k in np.flatnonzero(unweighted)]:
         yield (
             f"No path leads from {listing(closed)}, so nothing determines mode B weights. Its "
-            "repeated indicators are weighted in mode A."
+            "indicators are weighted in mode A."
         )
+    alone = [design.constructs[k] for k in design.unlinked if k in design.first_order]
+    if alone and design.edges:
+        yield f"No path leads to or from {listing(alone)}, so only its measurement is assessed."
     if options.levels and fit.rated:
         named = listing(fit.rated, 3)
         yield f"Treated as rating scales, each answer an interval on a latent scale: {named}."
@@ -137,14 +144,28 @@ def _factor_notes(fit: Fit) -> Iterator[str]:
 
 
 def _selection_notes(fitted: Fitted) -> Iterator[str]:
-    if left_out := int((~fitted.kept).sum()):
-        kind = KEPT_ROWS[fitted.options.missing]
-        yield f"Left out {counted(left_out, 'row')}, keeping the {fitted.kept.sum():,} {kind}."
+    for reason in fitted.left_out.keys() & {"empty", "incomplete"}:
+        left_out, kind = counted(fitted.left_out[reason], "row"), KEPT_ROWS[fitted.options.missing]
+        yield f"Left out {left_out}, keeping the {fitted.kept.sum():,} {kind}."
     if items := [item for _, item, _ in fitted.pruned]:
         yield (
             f"Removed {counted(len(items), 'indicator')} with a loading under "
             f"{fitted.options.prune:g}: {listing(items)}. The same data chose the rest, so "
             "loadings and reliabilities are optimistic."
+        )
+
+
+def _control_notes(fitted: Fitted) -> Iterator[str]:
+    """Nothing in a text file says whether 1 to 4 are levels of education or four industries."""
+    design, values = fitted.design, fitted.fit.fitter.values
+    places = {
+        x: design.items.index(x) for x in design.model.controls if x not in fitted.study.codings
+    }
+    seen = {x: np.unique(values[:, j][np.isfinite(values[:, j])]) for x, j in places.items()}
+    if coded := [x for x, own in seen.items() if 2 < len(own) < 10 and (np.diff(own) == 1).all()]:
+        yield (
+            f"Took {listing(coded)} for a quantity. If the numbers are categories, add "
+            "`categorical`."
         )
 
 

@@ -71,6 +71,19 @@ def refuse_new_codes(
                 raise _question(answers, [items[j] for j in block], codes, scale)
 
 
+def scale_ends(values: np.ndarray, blocks: Sequence[Sequence[int]]) -> np.ndarray:
+    """Each item's lowest and highest answer: a usual scale's ends, or else its extremes."""
+    ends = np.stack([np.fmin.reduce(values), np.fmax.reduce(values)])
+    rated = [each for block in blocks if (each := _ratings(values, block))]
+    shared = [scale for block, scale in rated if len(block) > 1]
+    for block, (low, high) in rated:
+        near = [(a, b) for a, b in USUAL_SCALES if 0 <= low - a <= 2 - (b - high) <= 2]
+        near.sort(key=lambda x: (-shared.count(x), x not in COMMONEST_SCALES, x[1] - x[0], x))
+        a, b = (low, high) if (low, high) in COMMONEST_SCALES or not near else near[0]
+        ends[:, block] = np.minimum(a, ends[0, block]), np.maximum(b, ends[1, block])
+    return ends
+
+
 def refuse_coded_group(groups: np.ndarray, name: str) -> None:
     """Groups need not be numbered in a row, so only the usual codes count."""
     short = (-1, 9) if len(np.unique(groups)) > 2 else ()

@@ -138,22 +138,39 @@ class Design:
         return np.array([each.mode == "B" for each in self.model.constructs.values()])
 
     @cached_property
-    def regressed(self) -> np.ndarray:
-        """Which blocks get regression weights: mode B, except repeated indicators with no path.
+    def unit_weights(self) -> np.ndarray:
+        return np.array([each.unit_weights for each in self.model.constructs.values()])
 
-        Those reproduce any sum of their components exactly, so every start would be a solution.
-        """
-        closed = [k for k in self.second_order if k not in self.linked]
-        return self.mode_b & ~np.isin(np.arange(len(self.mode_b)), closed)
+    @cached_property
+    def unlinked(self) -> list[int]:
+        """The constructs that are in no path, and are no component."""
+        parts = {k for each in self.components for k in each}
+        return [k for k in range(len(self.constructs)) if k not in parts and k not in self.linked]
+
+    @cached_property
+    def measured(self) -> list[int]:
+        """All the constructs but the controls."""
+        return [k for k, name in enumerate(self.constructs) if name not in self.model.controls]
+
+    @cached_property
+    def regressed(self) -> np.ndarray:
+        """Which blocks get regression weights. With no path, any start would solve mode B."""
+        alone = np.isin(np.arange(len(self.mode_b)), self.unlinked)
+        return self.mode_b & ~alone & ~self.unit_weights
 
     @cached_property
     def corrected(self) -> np.ndarray:
         return np.array([name in self.factors for name in self.constructs])
 
     @cached_property
-    def products(self) -> list[Edge]:
-        """The two constructs of each interaction."""
-        return self._positions(list(self.model.interactions.values()))
+    def products(self) -> list[tuple[int, ...]]:
+        """The two or three constructs of each interaction."""
+        return [tuple(map(self.constructs.index, x)) for x in self.model.interactions.values()]
+
+    def parts(self, regressor: int) -> tuple[int, ...]:
+        """The constructs of an interaction, or a construct alone."""
+        K = len(self.constructs)
+        return self.products[regressor - K] if regressor >= K else (regressor,)
 
     @cached_property
     def written_edges(self) -> list[Edge]:
@@ -182,8 +199,8 @@ class Design:
 
     @cached_property
     def distinct_pairs(self) -> list[Edge]:
-        """The pairs of mode A constructs of which neither contains the other."""
-        reflective = np.flatnonzero(~self.mode_b).tolist()
+        """The pairs of mode A constructs of which neither contains the other or is a control."""
+        reflective = [k for k in self.measured if not self.mode_b[k]]
         return [
             (j, k)
             for j in reflective
@@ -238,6 +255,7 @@ class Design:
                 tuple(place[j] for j in self.components[k] if j in place) for k in members
             ),
             ridge=tuple(ridge.get(k, 0.0) for k in members) if ridge else (),
+            fixed=tuple(bool(self.unit_weights[k]) for k in members),
         )
         return Stage(members, structure)
 

@@ -6,8 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 import scipy.linalg
-from scipy.special import chdtrc, ndtr
+from scipy.special import ndtr
 
+from steadfit.pathmodel.assessment import sphericity
 from steadfit.pathmodel.design import Design
 from steadfit.pathmodel.engine import attenuation
 from steadfit.pathmodel.fitters.corrected import Attenuation
@@ -48,15 +49,15 @@ def in_doubt(design: Design, found: list[Doubt]) -> np.ndarray:
 
 def rated_paths(fitter: Fitter) -> np.ndarray:
     """Those with no test of a trend, which the cut points of rating items would invent."""
-    design, K = fitter.design, len(fitter.design.constructs)
+    design = fitter.design
 
-    def is_graded(k: int) -> bool:
-        if k >= K:
-            return any(map(is_graded, design.products[k - K]))
-        return fitter.is_rated(k) and fitter.two_values(k) is None
+    def is_graded(source: int) -> bool:
+        return any(
+            fitter.is_rated(k) and fitter.two_values(k) is None for k in design.parts(source)
+        )
 
     rated = [is_graded(source) or fitter.is_rated(target) for source, target in design.edges]
-    return np.array(rated) & (not fitter.options.classic)
+    return np.array(rated, bool) & (not fitter.options.classic)
 
 
 def with_trend_tests(fit: Fit, columns: Columns, withheld: np.ndarray) -> Columns:
@@ -81,11 +82,7 @@ def _unmeasured(design: Design, found: Attenuation) -> Iterator[Doubt]:
         parts, joining = design.components[k], design.joining(k)
         own = submatrix(C, parts) if parts else submatrix(R, design.blocks[k])
         if len(own) > 1 and not _are_related(own, n):
-            terms = [
-                k,
-                *(len(design.constructs) + j for j, x in enumerate(design.products) if k in x),
-            ]
-            places = [at for at, edge in enumerate(design.edges) if set(edge) & set(terms)]
+            places = [at for at, (s, t) in enumerate(design.edges) if k in (*design.parts(s), t)]
             yield Doubt(Kind.NO_FACTOR, places, [k])
         elif len(joining) == 2:
             yield Doubt(Kind.TWO_COMPONENTS, joining, parts)
@@ -97,9 +94,7 @@ def _unmeasured(design: Design, found: Attenuation) -> Iterator[Doubt]:
 
 def _are_related(C: np.ndarray, n: float) -> bool:
     """By Bartlett's test of sphericity. With too few rows for it, they are taken to be."""
-    p, (sign, log_determinant) = len(C), np.linalg.slogdet(C)
-    rows = n - 1 - (2 * p + 5) / 6
-    return sign <= 0 or n <= p or chdtrc(p * (p - 1) / 2, -rows * log_determinant) < LEVEL
+    return not sphericity(C, n)[2] >= LEVEL
 
 
 def _not_distinct(design: Design, found: Attenuation) -> Iterator[Doubt]:

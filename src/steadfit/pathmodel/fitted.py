@@ -8,14 +8,19 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from steadfit.base.errors import InputError
+from steadfit.base.names import find_column
 from steadfit.base.table import Table, flag
 from steadfit.base.words import capitalised
 from steadfit.pathmodel.assessment import adjusted_r_squared
+from steadfit.pathmodel.codes import scale_ends
 from steadfit.pathmodel.design import Design
 from steadfit.pathmodel.doubts import Doubt, Kind, doubts, in_doubt, rated_paths, with_trend_tests
 from steadfit.pathmodel.effects import Effects
-from steadfit.pathmodel.fitting import Fit
+from steadfit.pathmodel.engine.ratings import rating_items
+from steadfit.pathmodel.fitting import Fit, products_of
 from steadfit.pathmodel.options import PathOptions
+from steadfit.pathmodel.preparation.study import Study
 from steadfit.pathmodel.resampling import Inference
 from steadfit.stats.intervals import Columns, verdict
 
@@ -28,7 +33,7 @@ Labels = dict[str, Sequence[Any]]
 
 @dataclass(frozen=True, eq=False)
 class Fitted:
-    """`rows` names every row of the data, and `kept` says which were fitted.
+    """`kept` says which rows of the data were fitted.
 
     A quantile fit has the same model by `least_squares`, and that without its outlying rows as
     `assessed`. A default fit has the `classic` one beside it.
@@ -36,7 +41,7 @@ class Fitted:
     """
 
     fit: Fit
-    rows: pd.Index
+    study: Study
     kept: np.ndarray
     inference: Inference | None
     pruned: tuple[tuple[str, str, float], ...]
@@ -48,6 +53,15 @@ class Fitted:
     @property
     def design(self) -> Design:
         return self.fit.design
+
+    @property
+    def rows(self) -> pd.Index:
+        return self.study.rows
+
+    @property
+    def by_least_squares(self) -> "Fitted":
+        """What assessments and later analyses go by."""
+        return self.assessed or self
 
     @property
     def options(self) -> PathOptions:
@@ -104,6 +118,15 @@ class Fitted:
         kept = self.options.bootstrap - int(self.inference.failed.max())
         return max(2 / (kept + 1), 1 / (permuted + 1) if permuted else 0)
 
+    @property
+    def star_levels(self) -> tuple[float, ...]:
+        """The p-values that earn a star. The first is the one that the tables call significant."""
+        first = round(1 - self.options.confidence, 10)
+        return first, *(level for level in (0.01, 0.001) if level < first)
+
+    def stars(self, row: Mapping[str, Any]) -> int:
+        return int(sum(row.get("p_value", np.nan) < level for level in self.star_levels))
+
     def by_level(self, labels: Labels, columns: Columns) -> pd.DataFrame:
         """One row for each level and entry. For least squares, tau is NaN."""
         levels, size = self.taus or (np.nan,), len(next(iter(labels.values())))
@@ -128,11 +151,77 @@ class Fitted:
             "target": self.named(k for _, k in edges),
         }
 
+    def along(self, routes: Sequence[tuple[int, ...]]) -> Labels:
+        edges = self.design.edges
+        source, target = self.ends([(edges[x[0]][0], edges[x[-1]][1]) for x in routes]).values()
+        via = [" → ".join(self.named(edges[at][0] for at in route[1:])) for route in routes]
+        return {"source": source, "via": via, "target": target}
+
     @property
     def entries(self) -> Labels:
         variables, constructs = self.design.entries
         indicators = [self.design.variables[j] for j in variables]
         return {"construct": self.named(constructs), "indicator": indicators}
+
+    def without_controls(self, frame: pd.DataFrame) -> pd.DataFrame:
+        """For a table of measurement."""
+        if not (controls := self.design.model.controls):
+            return frame
+        return frame[~frame["construct"].isin(controls)].reset_index(drop=True)
+
+    def target_named(self, name: str) -> int:
+        design = self.design
+        targets = self.named(sorted(design.written_targets))
+        if not targets:
+            raise InputError("This analysis needs a path, and the model has none.")
+        return design.constructs.index(targets[find_column(name, targets, "outcome")])
+
+    def causes_of(self, target: int) -> list[int]:
+        """The constructs from which paths lead to it, less the controls."""
+        return [j for j, k in self.effects.reached if k == target and j in self.design.measured]
+
+    def answered_scores(self, constructs: Sequence[int]) -> tuple[np.ndarray, np.ndarray]:
+        """The scores, and which trusted rows answered something of each of these constructs."""
+        fit, blocks = self.fit, self.design.item_blocks
+        seen = [np.isfinite(fit.fitter.values[:, blocks[k]]).any(axis=1) for k in constructs]
+        return fit.scores(fit.fitter.values)[0], np.all([fit.trusted, *seen], axis=0)
+
+    @cached_property
+    def is_survey(self) -> bool:
+        """Whether most of what is measured is ratings, as a matrix is taken to be."""
+        model = self.design.model
+        rated = rating_items(self.fit.fitter.values, model.blocks)
+        measured = ~np.isin(model.items, model.plain_columns)
+        return bool(self.options.n) or 2 * rated[measured].sum() > measured.sum()
+
+    @cached_property
+    def scale_ends(self) -> np.ndarray:
+        """Each item's lowest and highest possible answer, before any reversal."""
+        design = self.design
+        ends = scale_ends(self.fit.fitter.values * design.signs, design.model.blocks)
+        for j in np.flatnonzero(np.isin(design.items, self.study.worded)):
+            numbers = list(self.study.recoding.scales[design.items[j]].values())
+            ends[:, j] = np.nanmin(numbers), np.nanmax(numbers)
+        return ends
+
+    @property
+    def keyed_answers(self) -> np.ndarray:
+        """The fitted rows, with each reversed item turned on its own scale."""
+        return self.fit.fitter.values + (self.design.signs < 0) * self.scale_ends.sum(axis=0)
+
+    @property
+    def left_out(self) -> dict[str, int]:
+        """The numbers of rows, by reason."""
+        study, unused = self.study, ~self.kept[self.study.selected]
+        flagged = study.flagged if self.options.drop_flagged else np.zeros_like(unused)
+        counts = {
+            "not selected": (~study.selected).sum(),
+            "flagged": flagged.sum(),
+            "incomplete" if self.options.missing == "listwise" else "empty": (
+                unused & ~flagged
+            ).sum(),
+        }
+        return {reason: int(count) for reason, count in counts.items() if count}
 
     def by_entry(self, matrices: np.ndarray) -> np.ndarray:
         return matrices[0][..., *self.design.entries]
@@ -151,6 +240,8 @@ class Fitted:
         if self.classic:
             more["classic_estimate"] = self.classic.estimates.paths * self._turned(edges)
         table = self.estimated("paths", self.ends(edges), self.fit.estimates.paths, **more)
+        if any(each.sign for each in self.design.model.labelled.values()):
+            table = self._one_sided(table)
         if self.doubts:
             kinds = {at: each.kind for each in self.doubts[::-1] for at in each.places}
             reasons = [str(kinds[at]) if at in kinds else None for at in range(len(edges))]
@@ -158,6 +249,20 @@ class Fitted:
             figures = table.columns.intersection(_FIGURES)
             table.loc[np.tile(self.unprinted, len(self.taus) or 1), figures] = np.nan
         return table
+
+    def _one_sided(self, table: pd.DataFrame) -> pd.DataFrame:
+        """With the direction that each hypothesis expects, and the test of that."""
+        labelled, ends = (
+            self.design.model.labelled,
+            zip(table["source"], table["target"], strict=True),
+        )
+        signs = np.array([labelled[path].sign if path in labelled else 0 for path in ends])
+        table.insert(3, "expected", flag((signs > 0, "positive"), (signs < 0, "negative")))
+        if "p_value" not in table:
+            return table
+        half = table["p_value"].to_numpy() / 2
+        p_value = np.where(signs * table["estimate"] > 0, half, 1 - half)
+        return table.assign(**verdict(np.where(signs, p_value, 2 * half), self.options.confidence))
 
     @cached_property
     def doubts(self) -> list[Doubt]:
@@ -196,8 +301,8 @@ class Fitted:
         )
         Z = self.fit.scale.apply(self.fit.fitter.values[self.fit.trusted])
         signs = np.copysign(1, (ours * (Z.T @ Z @ theirs)).sum(axis=0))
-        signs = np.r_[signs, [signs[a] * signs[b] for a, b in self.design.products]]
-        sources, targets = signs[np.transpose(edges)]
+        signs = np.r_[signs, products_of(self.design, signs)]
+        sources, targets = signs[np.array(edges, int).reshape(-1, 2).T]
         return sources * (np.where(targets < 0, np.nan, 1) if self.taus else targets)
 
     @cached_property
@@ -209,7 +314,7 @@ class Fitted:
             else {}
         )
         if self.taus:
-            return self.estimated("loadings", self.entries, values, **more)
+            return self.without_controls(self.estimated("loadings", self.entries, values, **more))
         design, owners = self.design, self.design.entries[1]
         repeated = np.isin(owners, design.second_order) & (design.approach == "repeated")
         judged = np.where(design.mode_b[owners] | repeated, np.nan, values)
@@ -219,11 +324,13 @@ class Fitted:
             (judged < 0, "negative"),
             (judged < GOOD_LOADING, f"below {GOOD_LOADING}"),
         )
-        return self.estimated("loadings", self.entries, values, **more, flag=flags)
+        table = self.estimated("loadings", self.entries, values, **more, flag=flags)
+        return self.without_controls(table)
 
     @cached_property
     def weights(self) -> pd.DataFrame:
-        return self.estimated("weights", self.entries, self.by_entry(self.fit.estimates.weights))
+        values = self.by_entry(self.fit.estimates.weights)
+        return self.without_controls(self.estimated("weights", self.entries, values))
 
     @cached_property
     def r_squared(self) -> pd.DataFrame:
@@ -234,8 +341,9 @@ class Fitted:
         }
         if not self.taus:
             k = np.array([len(self.design.equations[target][1]) for target in targets])
-            n = int(self.fit.trusted.sum())
-            columns["adjusted_r_squared"] = adjusted_r_squared(columns["r_squared"], n, k)
+            columns["adjusted_r_squared"] = adjusted_r_squared(
+                columns["r_squared"], self.fit.size, k
+            )
         return self.by_level({"construct": self.named(targets)}, columns)
 
 

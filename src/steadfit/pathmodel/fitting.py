@@ -1,5 +1,6 @@
 """What every estimator is: the whole model, fitted to a batch of resamples."""
 
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass, field, fields, replace
@@ -78,6 +79,20 @@ class Fit:
         return np.asarray(~self.outliers.any(axis=1))
 
     @property
+    def size(self) -> float:
+        """The effective number of the rows that have weight."""
+        return float(self.fitter.row_weights @ self.trusted)
+
+    @property
+    def trusted_fitter(self) -> Any:
+        """The fitter of those rows alone, with no fence."""
+        if self.outliers is None:
+            return self.fitter
+        return replace(
+            self.fitter.on_rows(self.trusted), options=replace(self.fitter.options, robust=False)
+        )
+
+    @property
     def rated(self) -> list[str]:
         """The items that were put on a latent scale."""
         return [
@@ -92,12 +107,16 @@ class Fit:
 
 @dataclass(frozen=True, eq=False)
 class Fitter(ABC):
-    """A model, its options and its rows. `start` has one entry for each run of the engine."""
+    """A model, its options and its rows. `start` has one entry for each run of the engine.
+
+    The rows' `weights`, if any, sum to the number of independent rows that they are worth.
+    """
 
     design: Design
     options: PathOptions
     values: np.ndarray
     ratings: np.ndarray | None = None
+    weights: np.ndarray | None = None
     start: dict[Any, Any] = field(default_factory=dict)
 
     @abstractmethod
@@ -127,7 +146,24 @@ class Fitter(ABC):
         return seen if len(seen := np.unique(block[np.isfinite(block)])) == 2 else None
 
     def on_rows(self, rows: np.ndarray) -> Self:
-        return replace(self, values=self.values[rows])
+        if rows.all():
+            return self
+        weights = None if self.weights is None else scaled_to_kish(self.weights[rows])
+        return replace(self, values=self.values[rows], weights=weights)
+
+    @property
+    def n_rows(self) -> int:
+        """The respondents, for whom a correlation matrix's rows only stand in."""
+        return self.options.n or len(self.values)
+
+    @cached_property
+    def row_weights(self) -> np.ndarray:
+        return np.ones(len(self.values)) if self.weights is None else self.weights
+
+    @property
+    def size(self) -> float:
+        """The effective number of rows."""
+        return float(self.row_weights.sum())
 
     def fit_shuffled(self, block: list[int], generators: Generators) -> Estimates:
         """One fit for each generator, with the rows of a block of items in a random order."""
@@ -150,6 +186,7 @@ class Fitter(ABC):
             robust=bool(self.options.robust),
             em=self.options.missing == "em",
             counts=counts,
+            weights=self.weights,
             rng=generator,
         )
 
@@ -183,8 +220,21 @@ def expansion(design: Design, weights: np.ndarray) -> np.ndarray:
     return np.concatenate([eye, weights[..., :p, design.scored]], axis=-1)
 
 
+def products_of(design: Design, scores: np.ndarray) -> np.ndarray:
+    """Each interaction's product of scores, along the last axis."""
+    products = np.empty((*scores.shape[:-1], len(design.products)))
+    for j, parts in enumerate(design.products):
+        products[..., j] = math.prod(scores[..., k] for k in parts)
+    return products
+
+
 def with_products(design: Design, scores: np.ndarray, shares: np.ndarray) -> np.ndarray:
-    """The regressors: the scores, then each interaction's product of two scores, centred."""
-    first, second = np.array(design.products, int).reshape(-1, 2).T
-    products = scores[..., first] * scores[..., second]
+    """The regressors: the scores, then their products, centred."""
+    products = products_of(design, scores)
     return np.concatenate([scores, products - shares[..., None, :] @ products], axis=-1)
+
+
+def scaled_to_kish(weights: np.ndarray) -> np.ndarray:
+    """Sampling weights that sum to Kish's effective number of rows, (Σw)² / Σw²."""
+    weights = weights / weights.max()
+    return weights * weights.sum() / (weights @ weights)

@@ -29,10 +29,11 @@ def with_least_squares(fitted: Fitted, pool: Pool) -> Fitted:
     fit = fitted.fit
 
     def beside(rows: np.ndarray) -> Fitted:
-        return with_inference(
-            replace(fitted, fit=least_squares_fit(fit, rows), inference=None), pool
-        )
+        kept = fitted.kept.copy()
+        kept[fitted.kept] = rows
+        own = replace(fitted, fit=least_squares_fit(fit, rows), kept=kept, inference=None)
+        return with_inference(own, pool)
 
-    on_all = beside(fit.fitter.values)
-    assessed = on_all if fit.trusted.all() else beside(fit.fitter.values[fit.trusted])
+    on_all = beside(np.ones_like(fit.trusted))
+    assessed = on_all if fit.trusted.all() else beside(fit.trusted)
     return replace(fitted, least_squares=on_all, assessed=assessed)

@@ -10,6 +10,7 @@ import numpy as np
 
 from steadfit.base.matrix import spans
 from steadfit.pathmodel.engine.missing import Gaps, maximise, shrinkage
+from steadfit.stats.resampling import Generators
 
 CHUNK_CELLS = 1 << 19
 LARGEST_VIF = 1e10
@@ -69,6 +70,11 @@ class Moments:
     def shares(self) -> np.ndarray:
         return self.counts / self.size[:, None]
 
+    def of(self, resample: int) -> "Moments":
+        parts = (self.counts, self.correlation, self.mean, self.sd)
+        counts, correlation, mean, sd = (each[resample : resample + 1] for each in parts)
+        return Moments(self.rows, counts, correlation, mean, sd, self.by_em)
+
     def scores(self, weights: np.ndarray) -> np.ndarray:
         """Z W for every row, held or not, with 0 for a missing z: resamples × rows × constructs."""
         rows = self.rows
@@ -123,6 +129,17 @@ def em_moments(
     return replace(_standardised(rows, counts, mean, covariance), by_em=True)
 
 
+def normal_moments(law: Moments, generators: Generators) -> Moments:
+    """Those of normal samples like this one, by Bartlett's decomposition of Wishart's law."""
+    n, R, count = round(law.size[0]), law.correlation[0], len(generators)
+    A = np.tril([each.standard_normal(R.shape) for each in generators], -1)
+    degrees, at = n - 1 - np.arange(len(R)), np.arange(len(R))
+    A[:, at, at] = np.sqrt([each.chisquare(degrees) for each in generators])
+    roots = (law.sd[0] / law.rows.spread)[:, None] * np.linalg.cholesky(R) @ A
+    counts, means = np.repeat(law.counts, count, axis=0), np.zeros((count, len(R)))
+    return _standardised(law.rows, counts, means, roots @ roots.mT / (n - 1))
+
+
 def _standardised(
     rows: Rows, counts: np.ndarray, mean: np.ndarray, covariance: np.ndarray
 ) -> Moments:
@@ -167,3 +184,9 @@ def inverse(S: np.ndarray, ridge: float = 0.0) -> np.ndarray:
     inverted = np.linalg.inv(np.where(known, S, eye) + (ridge + 1e-14) * eye)
     regular = np.abs(inverted).max(axis=(-2, -1), keepdims=True) < LARGEST_VIF
     return np.where(known & regular, inverted, np.nan)
+
+
+def matrix_power(R: np.ndarray, power: float) -> np.ndarray:
+    """The symmetric one, of a positive definite matrix."""
+    sizes, directions = np.linalg.eigh(R)
+    return (directions * sizes[..., None, :] ** power) @ directions.mT

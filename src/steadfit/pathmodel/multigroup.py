@@ -51,9 +51,13 @@ def compare(fit: Fit, codes: np.ndarray, labels: list[str], refit: bool, pool: P
     members = [codes == g for g in range(len(labels))]
     pairs = list(combinations(range(len(labels)), 2))
     own = [scores[:, rows] for rows in members]
-    tests = [compare_means(own[g], own[h], options.confidence) for g, h in pairs]
+    weights = [fit.fitter.on_rows(rows).weights for rows in members]
+    tests = [
+        compare_means(own[g], own[h], options.confidence, (weights[g], weights[h]))
+        for g, h in pairs
+    ]
     _add_holm(tests, options.confidence)
-    found = Comparison(labels, pairs, list(map(describe, own)), tests)
+    found = Comparison(labels, pairs, list(map(describe, own, weights)), tests)
     if not refit:
         return found
 
@@ -113,7 +117,10 @@ def _test_pair(
     """Differences in paths, MICOM, and the number of permutations that failed."""
     confidence, rows = fit.fitter.options.confidence, first.rows | second.rows
     Z = fit.scale.apply(fit.fitter.values[rows & fit.trusted])
-    pair = _Pair(fit.fitter.on_rows(rows), np.corrcoef(Z.T), scores[:, rows])
+    S = np.cov(Z.T, aweights=fit.fitter.row_weights[rows & fit.trusted])
+    pair = _Pair(
+        fit.fitter.on_rows(rows), S / np.sqrt(np.outer(np.diag(S), np.diag(S))), scores[:, rows]
+    )
     observed = pair.contrast(first.point, second.point, first.rows[rows][None])
     paths, correlation, mean, variance = (each[0] for each in observed.values())
     work = partial(pair.permuted, min(first.rows.sum(), second.rows.sum()))
@@ -139,7 +146,7 @@ def _test_pair(
     return (
         differences | intervals.verdict(two_sided("paths"), confidence),
         micom | {"invariance": _grade(micom, confidence)},
-        int(np.isnan(null["paths"][..., 0]).any(axis=1).sum()),
+        int(np.isnan(null["paths"]).any(axis=(1, 2)).sum()),
     )
 
 
@@ -173,9 +180,10 @@ class _Pair:
         return {name: np.where(usable, values, np.nan) for name, values in contrasts.items()}
 
     def _mean_and_variance(self, chosen: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        sizes = chosen.sum(axis=1, keepdims=True)
-        mean, square = (np.tensordot(chosen / sizes, self.scores**k, (1, 1)) for k in (1, 2))
-        variance = (square - mean**2) * (sizes / (sizes - 1))[..., None]
+        shares = chosen * self.fitter.row_weights
+        shares /= shares.sum(axis=1, keepdims=True)
+        mean, square = (np.tensordot(shares, self.scores**k, (1, 1)) for k in (1, 2))
+        variance = (square - mean**2) / (1 - (shares**2).sum(axis=1))[:, None, None]
         return mean, np.where(variance > 1e-12, variance, np.nan)
 
 

@@ -1,17 +1,44 @@
 """The options of a path model, and of the analyses that are run on a fit."""
 
-from collections.abc import Mapping, Sequence
+import re
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, Literal
 
+from steadfit.base.checks import checked
 from steadfit.base.errors import InputError
 from steadfit.base.missing import Codes, missing_codes
-from steadfit.base.option_text import by_name, number
+from steadfit.base.option_text import by_name, from_text, number, split
 from steadfit.base.options import Seeded, option
 
 MODEL, QUANTILES, INFERENCE, DATA = "Model", "Quantiles", "Inference", "Data"
 MOST_LEVELS = 99
 MOST = 100_000
 Scheme = Literal["path", "centroid", "factorial", "quantile"]
+
+
+def _typed_scales(texts: list[str]) -> list[Any]:
+    """A pair's words may hold commas."""
+    pairs = re.compile(r"\s*([^=]+?)\s*=\s*([^=,]+?)\s*(?:,|$)")
+    if any("=" in text and pairs.sub("", text) for text in texts):
+        raise ValueError
+    return [{x: number(y) for x, y in pairs.findall(text)} or split([text]) for text in texts]
+
+
+def _scales(given: Any) -> tuple[dict[str, float | None], ...]:
+    """From one scale or several, each a mapping or its words in order. None is no answer."""
+    if isinstance(given, str):
+        given = from_text(PathOptions.declared["answers"], [given])
+    if isinstance(given, Mapping) or not isinstance(given, Iterable):
+        given = [given]
+    if (given := list(given)) and all(isinstance(each, str) for each in given):
+        given = [given]
+    scales = []
+    for each in given:
+        if not isinstance(each, Mapping):
+            words = checked("answers", each, Sequence[str])
+            each = {text: at for at, text in enumerate(words, 1)}
+        scales.append({str(x): checked("answers", y, float | None) for x, y in each.items()})
+    return tuple(scales)
 
 
 class PathOptions(Seeded):
@@ -63,6 +90,7 @@ class PathOptions(Seeded):
     group: str | None = option(
         None, "Compare the groups of this column: scores, paths and MICOM.", INFERENCE
     )
+    groups: Sequence[str] = option((), "Compare only these groups, such as Male,Female.", INFERENCE)
     permutations: int | None = option(
         None, "How many, for groups and second-order paths.", INFERENCE, least=1, most=MOST
     )
@@ -74,6 +102,22 @@ class PathOptions(Seeded):
         "earliest", "Predict from the earliest constructs, or from the direct causes.", INFERENCE
     )
     reverse: Sequence[str] = option((), "Reverse-worded items, such as sat2,sat4.", DATA)
+    answers: Any = option(
+        (),
+        "Worded answers from lowest to highest, or as Never=0,Often=3. Repeat it for each scale.",
+        DATA,
+        _typed_scales,
+    )
+    categorical: Sequence[str] = option((), "Columns in paths whose numbers are categories.", DATA)
+    describe: Sequence[str] = option((), "More columns for the table of the sample.", DATA)
+    where: Sequence[str] = option(
+        (), "Keep the rows that meet a condition, such as 'age >= 18'.", DATA, list
+    )
+    sample_weight: str | None = option(None, "The column of sampling weights.", DATA)
+    drop_flagged: bool = option(False, "Leave out careless, copied and mostly empty rows.", DATA)
+    n: int | None = option(
+        None, "The sample size, if the data is a correlation matrix.", DATA, least=5, most=10**9
+    )
     missing: Literal["em", "mean", "listwise"] = option(
         None, "em, or with `classic` mean filling; or listwise.", DATA
     )
@@ -94,6 +138,7 @@ class PathOptions(Seeded):
             max_iterations=self.max_iterations or (200 if self.tau else 300),
             robust=bool(self.tau) if self.robust == "auto" else self.robust,
             missing_codes=(*self.codes.numbers, *self.codes.texts),
+            answers=_scales(self.answers or ()),
         )
         exact = self.smoothing == 0 and not self.robust
         published = self.tau and (exact or self.median_outer or self.scheme == "quantile")
@@ -108,6 +153,15 @@ class PathOptions(Seeded):
     def _refuse_ignored(self) -> None:
         if self.reliability and self.consistent != "auto":
             raise InputError("`reliability` is for the default correction. Leave out the other.")
+        if self.groups and self.group is None:
+            raise InputError("`groups` chooses among those of a column. Name it with `group`.")
+        by_rows = ("tau", "group", "folds", "where", "sample_weight", "drop_flagged", "robust")
+        needing = [name for name in (*by_rows, "categorical", "describe") if getattr(self, name)]
+        needing += ["interval='bca'"] * (self.interval == "bca") + ["ridge='loo'"] * (
+            self.ridge == "loo"
+        )
+        if self.n and needing:
+            raise InputError(f"`{needing[0]}` needs the respondents' rows, which a matrix lacks.")
         if self.tau:
             misplaced = {
                 "consistent": self.consistent != "auto" and self.consistent,

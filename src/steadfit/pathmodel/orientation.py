@@ -14,7 +14,7 @@ MARGIN = 1.5  # benchmarks/studies/path_inference.py measures the tests' size
 CANCELLING = 0.75
 
 
-def anchors(R: np.ndarray, W: np.ndarray, structure: Structure, n: int) -> np.ndarray:
+def anchors(R: np.ndarray, W: np.ndarray, structure: Structure, n: float) -> np.ndarray:
     """The composites that a resample's scores must correlate with positively.
 
     Unrelated blocks of p and q items reach a correlation of about (√p + √q) / √n. A construct that
@@ -25,7 +25,8 @@ def anchors(R: np.ndarray, W: np.ndarray, structure: Structure, n: int) -> np.nd
     chance = (roots[:, None] + roots + MARGIN) / np.sqrt(n)
     related = (np.abs(W.T @ R @ W) > chance) & (structure.paths | structure.paths.T)
     chosen = W.copy()
-    for k in np.flatnonzero(~related.any(axis=1) & np.isfinite(W).all(axis=0)):
+    determined = related.any(axis=1) | structure.packed.fixed
+    for k in np.flatnonzero(~determined & np.isfinite(W).all(axis=0)):
         block = list(structure.blocks[k])
         within, keys = R[np.ix_(block, block)], np.ones(len(block))
         if within.sum() < CANCELLING * len(block):

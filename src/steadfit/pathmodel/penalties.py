@@ -31,24 +31,26 @@ def penalised(fitter: Fitter) -> Fitter:
     if ridge != "loo":
         return uniform
     pilot = uniform.fit_all(stream(fitter.options.seed, POINT))
-    values = fitter.values[pilot.trusted]
+    values, weights = fitter.values[pilot.trusted], fitter.row_weights[pilot.trusted]
     (scores,) = pilot.scores(values)
     if not np.isfinite(scores).all():
         return uniform
     variables = np.column_stack([pilot.scale.apply(values), scores[:, design.scored]])
-    Y = with_products(design, scores, np.full(len(scores), 1 / len(scores)))
+    Y = with_products(design, scores, weights / weights.sum())
     proxies: dict[int, np.ndarray] = {}
     for stage in design.stages:
         own, paths = scores[:, stage.members], stage.structure.paths
-        sums = own @ ((paths | paths.T) * (own.T @ own))
+        sums = own @ ((paths | paths.T) * (own.T * weights @ own))
         proxies |= dict(zip(stage.members, sums.T, strict=True))
     return having(
-        {k: _best(variables[:, design.blocks[k]], proxies[k]) for k in blocks},
-        {k: _best(Y[:, design.equations[k][1]], Y[:, k]) for k in targets},
+        {k: _best(variables[:, design.blocks[k]], proxies[k], weights) for k in blocks},
+        {k: _best(Y[:, design.equations[k][1]], Y[:, k], weights) for k in targets},
     )
 
 
-def _best(X: np.ndarray, y: np.ndarray) -> float:
+def _best(X: np.ndarray, y: np.ndarray, weights: np.ndarray) -> float:
     from steadfit.regression.linear.ridge import ridge
 
-    return float(ridge(X, y, alphas=len(X) * CANDIDATES, penalty="identity").alpha) / len(X)
+    n, shares = len(X), weights / weights.mean()
+    fit = ridge(X, y, alphas=n * CANDIDATES, penalty="identity", sample_weight=shares)
+    return float(fit.alpha) / n

@@ -9,8 +9,9 @@ import pandas as pd
 from steadfit.base.missing import missing_codes
 from steadfit.base.predictor import Predictor
 from steadfit.pathmodel.codes import refuse_new_codes
-from steadfit.pathmodel.data import as_table, item_values, usable_rows
+from steadfit.pathmodel.data import as_table, usable_rows
 from steadfit.pathmodel.engine.sample import ItemScale
+from steadfit.pathmodel.preparation.recoding import Recoding
 
 PERCENTILES = np.linspace(0, 100, 101)
 
@@ -21,7 +22,7 @@ class PathPredictor(Predictor):
 
     `score_quantiles` holds each score's percentiles 0 to 100 in the study. `usual_range` holds each
     indicator's extremes, by which an undeclared missing code is known; None turns that off.
-    The `reversed` indicators are negated before anything else but that check.
+    The `reversed` indicators are negated after `recoding` and that check.
     """
 
     indicators: tuple[str, ...]
@@ -33,6 +34,12 @@ class PathPredictor(Predictor):
     missing_codes: tuple[float | str, ...]
     usual_range: np.ndarray | None
     reversed: tuple[str, ...]
+    recoding: Recoding
+
+    @property
+    def columns(self) -> tuple[str, ...]:
+        """Those that new data must have."""
+        return tuple(dict.fromkeys(self.recoding.columns(self.indicators)))
 
     def predict(self, data: Any) -> pd.DataFrame:
         """Scores, indexed like the data. A row that the fit would have left out gets NaN."""
@@ -55,7 +62,7 @@ class PathPredictor(Predictor):
         return np.where(usable_rows(values, self.missing)[:, None], scores, np.nan)
 
     def _values(self, table: pd.DataFrame) -> np.ndarray:
-        values = item_values(table, self.indicators, missing_codes(self.missing_codes))
+        values = self.recoding.values(table, self.indicators, missing_codes(self.missing_codes))
         if self.usual_range is not None:
             weighed = self.weights != 0
             blocks = [

@@ -20,6 +20,7 @@ from steadfit.stats.resampling import Generators, bootstrap_counts
 
 # The first key of each kind of random stream.
 POINT, BOOTSTRAP, JACKKNIFE, INDEPENDENCE, GROUPS, FOLDS = range(6)
+FIT_TEST, NECESSITY, COPULA, TETRADS, SEGMENTS = range(6, 11)
 MOST_JACKKNIFE_GROUPS = 400
 
 
@@ -122,7 +123,7 @@ def bootstrap(
     for name, mask in Effects.of(fitter).resting_on(withheld).items():
         if name in columns:
             columns[name] = doubts.without_verdict(columns[name], mask)
-    failed = np.isnan(drawn["paths"][..., 0]).sum(axis=0)
+    failed = np.isnan(drawn["weights"][..., 0]).sum(axis=0)
     return Inference(columns, drawn["paths"], failed, int(np.sum(drawn.get("inadmissible", 0))))
 
 

@@ -50,9 +50,6 @@ class Regression(Result):
         """Beside or in place of `estimate`, each with a row a term and a column a target."""
         return {}
 
-    def _citations(self) -> Iterable[str]:
-        return ()
-
     def _charts(self) -> Iterable[Chart]:
         return ()
 
@@ -111,7 +108,6 @@ class Regression(Result):
             methods=self._methods(),
             charts=self._charts(),
             summary=self._summary(),
-            citations=self._citations(),
         )
         return [own, *(self.comparison.sections() if self.comparison else ())]
 

@@ -11,6 +11,7 @@ PADDING = 1.0
 """Ems between two columns."""
 NARROWEST_TEXT, WIDEST_WORD = 8.0, 9.5
 MOST_STRETCH = 1.4
+UNBROKEN_ROWS, LONGEST_BLOCK = 25, 12
 
 
 @dataclass(frozen=True)
@@ -24,6 +25,13 @@ class Part:
     @property
     def rows(self) -> list[tuple[str, ...]]:
         return list(zip(*(column.cells for column in self.columns), strict=True))
+
+    def stays_with_next(self, row: int) -> bool:
+        """No page breaks a short table, the ends of a long one, or a block under one name."""
+        names = self.columns[0].cells
+        if len(names) <= UNBROKEN_ROWS or row < 2 or row >= len(names) - 3:
+            return True
+        return not names[row + 1] and any(names[max(0, row - LONGEST_BLOCK) : row + 1])
 
 
 def parts(table: ShownTable, page: float) -> list[Part]:

@@ -7,7 +7,7 @@ import pandas as pd
 
 from steadfit.base import display
 from steadfit.base.result import Result
-from steadfit.base.table import Column, Table
+from steadfit.base.table import Column, PaperTable, Table
 from steadfit.base.version import VERSION
 from steadfit.base.vocabulary import Role, heading
 from steadfit.base.words import joined
@@ -32,11 +32,12 @@ class ShownColumn:
 @dataclass(frozen=True)
 class ShownTable:
     name: str
+    number: str
     title: str
     caption: str
     columns: list[ShownColumn]
-    cut: str
-    """What was left out and where to find it, if anything was."""
+    note: str
+    """What stands below it: a paper's note, or what was left out and where to find that."""
 
     @property
     def length(self) -> int:
@@ -45,24 +46,33 @@ class ShownTable:
 
 @dataclass(frozen=True)
 class Document:
+    """With tables for a `paper`, those and the main figure lead, and the rest is an appendix."""
+
     title: str
     findings: list[str]
     notes: list[str]
+    paper: list[ShownTable]
     tables: list[ShownTable]
     methods: str
     references: list[str]
     settings: list[tuple[str, str]]
     """The version, then each option; a value may run over several lines."""
 
+    def figure_number(self, place: int) -> str:
+        return f"A{place}" if self.paper and place else str(place + 1)
+
 
 def document(result: Result) -> Document:
+    paper = [_paper_table(table, number) for number, table in enumerate(result.paper_tables(), 1)]
     tables = [
-        _table(table, main=not place) for place, table in enumerate(result.captioned_tables())
+        _table(table, number, appendix=bool(paper))
+        for number, table in enumerate(result.captioned_tables(), 1)
     ]
     return Document(
         title=result.title,
         findings=list(map(display.one_line, result.findings())),
         notes=list(map(display.one_line, result.notes)),
+        paper=paper,
         tables=tables,
         methods=display.one_line(result.methods()),
         references=result.references(),
@@ -91,15 +101,32 @@ def _setting(value: Any) -> str:
     return "\n".join(display.one_line(line).strip() for line in str(value).strip().splitlines())
 
 
-def _table(table: Table, *, main: bool) -> ShownTable:
+def _paper_table(table: PaperTable, number: int) -> ShownTable:
+    numbers = range(table.keys, len(table.headers) - table.remarks)
+    columns = [
+        ShownColumn(
+            display.one_line(header),
+            list(map(display.one_line, cells)),
+            at in numbers,
+            at < table.keys,
+        )
+        for at, (header, *cells) in enumerate(zip(table.headers, *table.rows, strict=True))
+    ]
+    note = f"Note. {display.one_line(table.note)}" if table.note else ""
+    return ShownTable(f"paper-{table.name}", str(number), table.title, "", columns, note)
+
+
+def _table(table: Table, number: int, *, appendix: bool) -> ShownTable:
     every, length = table.columns(filled=True), len(table.frame)
     rows, width = length if length <= MOST_ROWS else ROWS_WHEN_CUT, MOST_COLUMNS
     if table.per_row:
-        rows = SUBJECT_ROWS if length > 2 * SUBJECT_ROWS and not main else rows
+        rows = SUBJECT_ROWS if length > 2 * SUBJECT_ROWS and number > 1 else rows
         width = SUBJECT_COLUMNS if len(every) > 2 * SUBJECT_COLUMNS else width
     kept = (each._replace(cells=each.cells.head(rows)) for each in every[:width])
     columns = [
-        _interval(each, next(kept), table.confidence) if each.role is Role.LOWER else _column(each)
+        _interval(each, next(kept), table.confidence)
+        if each.role is Role.LOWER
+        else _column(each, appendix)
         for each in kept
     ]
     extents = (("rows", rows, length), ("columns", width, len(every)))
@@ -108,7 +135,10 @@ def _table(table: Table, *, main: bool) -> ShownTable:
         f"Shown: {joined(cuts)}. For all of them, write an .xlsx file, or a CSV file named as in "
         f"'study.{table.name}.csv'."
     )
-    return ShownTable(table.name, heading(table.name), table.caption, columns, cut if cuts else "")
+    label = f"A{number}" if appendix else str(number)
+    return ShownTable(
+        table.name, label, heading(table.name), table.caption, columns, cut if cuts else ""
+    )
 
 
 def _interval(lower: Column, upper: Column, confidence: float) -> ShownColumn:
@@ -120,8 +150,12 @@ def _interval(lower: Column, upper: Column, confidence: float) -> ShownColumn:
     return ShownColumn(f"{100 * confidence:g}% {kind}", cells, numeric=True)
 
 
-def _column(column: Column) -> ShownColumn:
+def _column(column: Column, as_journals: bool) -> ShownColumn:
     texts = display.format_column(column)
+    if as_journals and column.role is Role.P_VALUE:
+        texts = [
+            "" if pd.isna(x) else display.journal_probability(x, column.floor) for x in column.cells
+        ]
     numbers = [
         pd.api.types.is_float(each) or pd.api.types.is_integer(each) for each in column.cells
     ]

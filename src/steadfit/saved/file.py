@@ -11,6 +11,7 @@ from steadfit.base.plain import plain
 from steadfit.base.predictor import Predictor
 from steadfit.base.result import Result
 from steadfit.base.section import Section
+from steadfit.base.table import PaperTable
 from steadfit.base.version import VERSION
 from steadfit.saved.kinds import kind_of, read_predictor
 from steadfit.saved.migrations import FORMAT_VERSION, migrated
@@ -38,6 +39,7 @@ class _Document:
     predictor: Any
     headline: dict[str, SavedTable]
     tables: dict[str, SavedTable]
+    paper: tuple[PaperTable, ...]
 
 
 def save(result: Result, path: PathLike) -> None:
@@ -65,6 +67,7 @@ def save(result: Result, path: PathLike) -> None:
         predictor=predictor,
         headline=saved_tables(result.summary_tables()),
         tables=saved_tables(result.captioned_tables()),
+        paper=tuple(result.paper_tables()),
     )
     try:
         members = encode(document)
@@ -88,11 +91,14 @@ def load(path: PathLike) -> SavedModel:
     try:
         document = decode(migrated(members), _Document, "")
         confidence = decode(document.settings.get("confidence", 0.95), float, "settings.confidence")
+        if any(len(row) != len(each.headers) for each in document.paper for row in each.rows):
+            raise Malformed("a row of 'paper' has the wrong length")
         report = Section(
             tables=loaded_tables(document.tables, "tables", confidence),
             summary=loaded_tables(document.headline, "headline", confidence),
             findings=document.findings,
             methods=[document.methods],
+            paper=document.paper,
         )
         return SavedModel(
             predictor=read_predictor(document.kind, document.predictor),

@@ -1,6 +1,7 @@
 """The kinds of saved model. A file picks from this table, and can name no other class."""
 
 import importlib
+import re
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
@@ -54,6 +55,15 @@ def _check_path_model(predictor: Any) -> None:
     _expect(scale.loadings, "scale.loadings", (items, *scale.loadings.shape[-1:]))
     if predictor.usual_range is not None:
         _expect(predictor.usual_range, "usual_range", (2, items))
+    recoding = predictor.recoding
+    if any(level not in recoding.categories.get(x, ()) for x, level in recoding.dummies.values()):
+        raise Malformed("the dummies and categories of 'predictor.recoding' disagree")
+    if any(
+        not re.fullmatch(r"-?[\d.]+(e[-+]\d+)?", x)
+        for each in recoding.labels.values()
+        for x in each
+    ):
+        raise Malformed("a code in 'predictor.recoding.labels' is no number")
 
 
 def _check_classifier(predictor: Any) -> None:
@@ -94,4 +104,4 @@ def read_predictor(name: str, members: Any) -> Predictor:
 
 def inputs_of(predictor: Any) -> tuple[str, ...] | None:
     """The names of the columns that a predictor uses, if they have names."""
-    return predictor.schema.names if hasattr(predictor, "schema") else predictor.indicators
+    return predictor.schema.names if hasattr(predictor, "schema") else predictor.columns

@@ -20,10 +20,12 @@ def migrated(members: dict[str, Any]) -> dict[str, Any]:
 
 def _from_version_1(members: dict[str, Any]) -> None:
     """Its indicators were known by their names alone, and its tables had no floors. A path model
-    had no reversed items, and filled missing cells by their means."""
+    had no reversed or recoded items or tables for a paper, and filled cells by their means."""
     if scale := members["predictor"].get("scale") if members["kind"] == "path_model" else None:
         scale["loadings"] = encode(np.empty((len(members["predictor"]["indicators"]), 0)))
         members["predictor"]["reversed"] = []
+        parts = ("scales", "labels", "categories", "dummies")
+        members["predictor"]["recoding"] = {part: {} for part in parts}
     if schema := members["predictor"].get("schema"):
         used = set(schema["names"] or ())
         schema["indicators"] = {
@@ -34,6 +36,7 @@ def _from_version_1(members: dict[str, Any]) -> None:
         }
     for table in (*members["headline"].values(), *members["tables"].values()):
         table["floors"] = {}
+    members["paper"] = []
 
 
 _STEPS = [_from_version_1]

@@ -73,16 +73,8 @@ class Markers(Result):
             "zero, and its shade is the class's mean, from the feature's least to its greatest."
         )
         chart = Chart("dots", "The top markers, by class", caption, partial(_draw_dots, self))
-        citations = [wording.BENJAMINI_HOCHBERG]
         return [
-            Section(
-                self._tables(),
-                self._findings(),
-                self._methods(),
-                [chart],
-                self._summary(),
-                citations,
-            )
+            Section(self._tables(), self._findings(), self._methods(), [chart], self._summary())
         ]
 
     def _tables(self) -> Iterator[Table]:
@@ -142,8 +134,8 @@ class Markers(Result):
         )
         yield from wording.design_methods(self.evidence)
         yield (
-            "Q-values are Benjamini and Hochberg's (1995) within each class, from p-values "
-            "corrected for the skewness of the rank sum."
+            "Q-values are false discovery rates (Benjamini and Hochberg, 1995) within each "
+            "class, from p-values corrected for the skewness of the rank sum."
         )
 
 

@@ -164,7 +164,6 @@ class Screening(Result):
             self._methods(),
             figures.charts(self),
             self._summary(),
-            [wording.BENJAMINI_HOCHBERG],
         )
         shown = self.problem.features.shown(self.kept)
         kept = dict(zip(self.kept.tolist(), shown, strict=True))
@@ -276,5 +275,5 @@ class Screening(Result):
         )
         yield (
             f"We kept the {counted(len(self.kept), 'feature')} {rule}. Each feature's p-value is "
-            f"from {test}, and q-values are Benjamini and Hochberg's (1995)."
+            f"from {test}, and q-values are false discovery rates (Benjamini and Hochberg, 1995)."
         )

@@ -8,12 +8,6 @@ from steadfit.base.words import counted, joined, listing
 from steadfit.screening.design import Design
 from steadfit.screening.evidence import Evidence
 
-BENJAMINI_HOCHBERG = (
-    "Benjamini, Y., and Hochberg, Y. (1995). Controlling the false discovery rate: a practical and "
-    "powerful approach to multiple testing. Journal of the Royal Statistical Society, Series B, "
-    "57(1), 289–300."
-)
-
 
 def sample(evidence: Evidence) -> str:
     """'60 rows', or '60 rows from 30 subjects, adjusted for ...'."""

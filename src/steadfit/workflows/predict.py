@@ -59,7 +59,7 @@ class Predict(Workflow):
                 if schema is None and not saved.uses_any(table.columns):
                     raise InputError(
                         f"'{path}' has none of the model's columns "
-                        f"({listing(saved.indicators, 3)}). If it is a recording, make its "
+                        f"({listing(saved.columns, 3)}). If it is a recording, make its "
                         "indicators with 'steadfit vitals' first: the model was fitted without "
                         "the '# recipe' line of their starting model."
                     )

@@ -37,7 +37,7 @@ def _correlations(fitted: Fitted) -> np.ndarray:
 
 
 def _beside_classic(fitted: Fitted) -> Iterator[str]:
-    if fitted.classic is None:
+    if fitted.classic is None or not fitted.design.edges:
         return
     causes = ["leaves measurement error in the scores"] * bool(fitted.design.factors)
     if fitted.options.missing == "em" and np.isnan(fitted.fit.fitter.values).any():
@@ -47,7 +47,7 @@ def _beside_classic(fitted: Fitted) -> Iterator[str]:
     paths = fitted.central(fitted.paths)
     gaps = (paths["estimate"] - paths["classic_estimate"]).abs().fillna(-1).to_numpy()
     example, row = "", paths.iloc[gaps.argmax()]
-    if gaps.max() >= 0:
+    if gaps.max() >= 0.01:
         name = arrows(paths)[gaps.argmax()]
         example = f", most for {name} ({row['classic_estimate']:.2f} against {row['estimate']:.2f})"
     yield fitted.at_central(
@@ -99,8 +99,9 @@ def _not_distinct(fitted: Fitted, alike: list[Doubt], joint: pd.DataFrame) -> It
         )
         yield (
             f"{joined(fitted.named(doubt.about))} are too alike to be told apart in "
-            f"{fitted.fit.trusted.sum():,} rows, so their own paths to {row['target']} have no "
-            f"verdict. Together they give {row['estimate']:.2f}{interval}. Consider merging them."
+            f"{fitted.options.n or fitted.fit.trusted.sum():,} rows, so their own paths to "
+            f"{row['target']} have no verdict. Together they give "
+            f"{row['estimate']:.2f}{interval}. Consider merging them."
         )
 
 

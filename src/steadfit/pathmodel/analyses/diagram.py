@@ -23,6 +23,8 @@ from steadfit.pathmodel.model.constructs import Model
 
 MOST_NODES, MOST_ARROWS, MOST_INDICATORS = 30, 80, 110
 """Past the first two there is no diagram, and past the third it shows only the constructs."""
+LEGIBLE_INDICATORS, MOST_CONTROLS = 30, 2
+"""Past the first, a page has the structure alone. Past the second, that leaves out the controls."""
 
 FINEST_GRID = 40
 
@@ -35,9 +37,10 @@ def section(fitted: Fitted) -> Section:
     if nodes > MOST_NODES or len(model.paths) + len(model.components) > MOST_ARROWS:
         return Section()
     whole = len(model.items) <= MOST_INDICATORS
+    is_crowded = len(model.items) > LEGIBLE_INDICATORS
     charts = [
-        _chart("diagram", fitted, central, whole),
-        _chart("structure", fitted, central, False),
+        replace(_chart("diagram", fitted, central, whole), extra=is_crowded),
+        replace(_chart("structure", fitted, central, False), extra=not is_crowded),
     ]
     for tau in fitted.taus if len(fitted.taus) > 1 else ():
         charts.append(_chart(f"diagram_{100 * tau:g}".replace(".", "_"), fitted, tau, whole))
@@ -51,6 +54,8 @@ def _chart(name: str, fitted: Fitted, tau: float | None, indicators: bool) -> Ch
     caption = "Standardised path coefficients are on the arrows between constructs."
     if indicators:
         caption += " Arrows to indicators carry loadings, and arrows from them weights."
+    if _hidden(fitted.design.model, indicators):
+        caption += " The controls are not drawn."
     if fitted.design.approach == "two-stage":
         caption += " A second-order construct's components count as its indicators."
     if "null_value" in fitted.paths:
@@ -59,7 +64,11 @@ def _chart(name: str, fitted: Fitted, tau: float | None, indicators: bool) -> Ch
             " value that it would have if the components were independent."
         )
     title = "Path diagram" if tau is None else f"Path diagram at τ = {tau:g}"
-    return Chart(name, title, caption, partial(_draw, fitted, tau, indicators), name != "diagram")
+    return Chart(name, title, caption, partial(_draw, fitted, tau, indicators), extra=True)
+
+
+def _hidden(model: Model, indicators: bool) -> list[str]:
+    return model.controls if len(model.controls) > MOST_CONTROLS and not indicators else []
 
 
 def checked_positions(model: Model, given: Mapping[str, Any]) -> dict[str, tuple[float, float]]:
@@ -85,11 +94,14 @@ def _draw(fitted: Fitted, tau: float | None, indicators: bool) -> Figure:
     key = [f"τ = {tau:g}, with pseudo-R²."] if tau is not None else []
     key += [] if fitted.fit.estimates.converged.all() else ["The fit did not converge."]
     if "significant" in fitted.paths:
-        used = _levels(fitted)[: max(1, *(arrow.label.count("*") for arrow in arrows))]
+        used = fitted.star_levels[: max(1, *(arrow.label.count("*") for arrow in arrows))]
         stars = [f"{'*' * count} p < {level:g}" for count, level in enumerate(used, 1)]
         key.append(f"{', '.join(stars)}. Dashed: not significant.")
     key += ["?: no verdict."] if fitted.doubts else []
-    return draw(shapes, arrows, " ".join(key), fitted.positions)
+    places = fitted.positions and {
+        x.name: fitted.positions[x.name] for x in shapes if x.name in fitted.positions
+    }
+    return draw(shapes, arrows, " ".join(key), places)
 
 
 def contents(
@@ -124,12 +136,15 @@ def contents(
     shapes += [
         Shape(name, " × ".join(parts), "interaction") for name, parts in model.interactions.items()
     ]
-    arrows = [_arrow(*path, paths[path], _levels(fitted)) for path in model.paths]
+    arrows = [_arrow(*path, paths[path], fitted.stars(paths[path])) for path in model.paths]
     for path, (part, whole) in zip(model.component_paths, model.components.items(), strict=True):
         mode = model.constructs[whole].mode
         row = paths.get(path) or outer[mode][whole, part]
-        arrows.append(_arrow(*path, row, _levels(fitted), structural=mode == "B"))
-    return shapes, arrows
+        arrows.append(_arrow(*path, row, fitted.stars(row), structural=mode == "B"))
+    hidden = _hidden(model, indicators)
+    return [x for x in shapes if x.name not in hidden], [
+        x for x in arrows if x.source not in hidden
+    ]
 
 
 def _at_level(table: pd.DataFrame, tau: float | None) -> pd.DataFrame:
@@ -140,23 +155,16 @@ def _rows(table: pd.DataFrame, tau: float | None, first: str, second: str) -> Ro
     return {(row[first], row[second]): row for row in _at_level(table, tau).to_dict("records")}
 
 
-def _levels(fitted: Fitted) -> tuple[float, ...]:
-    """The p-values that earn a star. The first is the one that the tables call significant."""
-    first = round(1 - fitted.options.confidence, 10)
-    return first, *(level for level in (0.01, 0.001) if level < first)
-
-
 def _arrow(
     source: str,
     target: str,
     row: dict[str, Any],
-    levels: tuple[float, ...] = (),
+    stars: int = 0,
     *,
     structural: bool = True,
 ) -> Arrow:
     tested = not pd.isna(row.get("p_value"))
     significant = tested and bool(row["significant"])
-    stars = 1 + sum(row["p_value"] < level for level in levels[1:]) if significant and levels else 0
     label = _number(row["estimate"]) + "*" * stars
     if row.get("flag") in list(Kind):
         label = f"{label}?" if math.isfinite(row["estimate"]) else "?"

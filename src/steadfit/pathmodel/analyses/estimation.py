@@ -12,23 +12,14 @@ from steadfit.pathmodel.fitted import Fitted
 from steadfit.pathmodel.fitting import Fit
 from steadfit.pathmodel.resampling import Inference
 
-WORKS = {
-    "Rosseel and Loh": "Rosseel, Y., and Loh, W. W. (2024). A structural after measurement "
-    "approach to structural equation modeling. Psychological Methods, 29(3), 561–588.",
-    "Dempster": "Dempster, A. P., Laird, N. M., and Rubin, D. B. (1977). Maximum likelihood from "
-    "incomplete data via the EM algorithm. Journal of the Royal Statistical Society, Series B, "
-    "39(1), 1–38.",
-}
-
 
 def section(fitted: Fitted) -> Section:
     fit = fitted.fit
     resampling = _bootstrap(fit, fitted.inference) if fitted.inference else ()
-    methods = [*_estimation(fit), *_data(fit, len(fitted.rows)), *resampling]
+    methods = [*_estimation(fit), *_preparation(fitted), *_data(fitted), *resampling]
     if fitted.classic:
         methods.append("The estimates of classical PLS are given beside them.")
-    cited = [work for mark, work in WORKS.items() if mark in " ".join(methods)]
-    return Section(methods=methods, citations=cited)
+    return Section(methods=methods)
 
 
 def _correction(fit: Fit) -> Iterator[str]:
@@ -41,9 +32,8 @@ def _correction(fit: Fit) -> Iterator[str]:
     )
     if given := [f"{design.constructs[k]} ({x:g})" for k, x in design.reliability.items()]:
         yield f"A reliability was assumed for {joined(given, 99)}."
-    single = [
-        k for k in design.first_order if len(design.blocks[k]) == 1 and not design.corrected[k]
-    ]
+    alone = (k for k in design.measured if k in design.first_order and len(design.blocks[k]) == 1)
+    single = [k for k in alone if not design.corrected[k]]
     if single:
         named = joined([design.constructs[k] for k in single], 99)
         yield f"With one indicator, {named} had no correction."
@@ -61,13 +51,21 @@ def _estimation(fit: Fit) -> Iterator[str]:
     design, options = fit.design, fit.fitter.options
     how, by_blocks = "least squares", design.by_blocks
     if options.levels:
-        how = f"quantile regression at τ = {joined([f'{tau:g}' for tau in options.levels], 99)}"
+        how = (
+            "quantile regression (Koenker and Bassett, 1978) at τ = "
+            f"{joined([f'{tau:g}' for tau in options.levels], 99)}"
+        )
     scheme = f", with the {options.scheme} weighting scheme and a tolerance of {options.tol:g}"
+    kind = "path model" if by_blocks else "PLS path model (Lohmöller, 1989)"
+    data = "the correlations of " * bool(options.n) + f"{fit.fitter.n_rows:,} rows"
+    items = len(design.items) - len(design.model.controls)
     yield (
-        f"A {'' if by_blocks else 'PLS '}path model of {len(design.constructs)} constructs and "
-        f"{len(design.items)} standardised indicators was fitted to {len(fit.fitter.values):,} "
-        f"rows by {how}{'' if by_blocks else scheme} (steadfit {VERSION})."
+        f"A {kind} of {counted(len(design.measured), 'construct')} and {items} standardised "
+        f"indicators was fitted to {data} by {how}{'' if by_blocks else scheme} (steadfit "
+        f"{VERSION})."
     )
+    if equal := [design.constructs[k] for k in np.flatnonzero(design.unit_weights)]:
+        yield f"The standardised indicators of {joined(equal, 99)} had equal weights."
     if design.reversed:
         yield f"These items were reversed: {joined(design.reversed, 99)}."
     formative = [name for name, b in zip(design.constructs, design.regressed, strict=True) if b]
@@ -78,8 +76,8 @@ def _estimation(fit: Fit) -> Iterator[str]:
             yield f"{joined(formative, 99)} had the weights of PLS mode B{scheme}."
     elif formative:
         yield f"Mode B was used for {joined(formative, 99)}{rest}."
-    else:
-        yield "All constructs used mode A."
+    elif not design.unit_weights.all():
+        yield f"All {'other ' * bool(equal)}constructs used mode A."
     if design.approach and design.factors:
         yield "Second-order constructs were estimated from their components' scores."
     elif design.approach:
@@ -91,7 +89,10 @@ def _estimation(fit: Fit) -> Iterator[str]:
     if design.products:
         yield "Interactions were products of standardised scores, added in a second stage."
     if design.by_pls:
-        yield f"Consistent PLS corrected {joined(design.factors, 99)} for attenuation by ρA."
+        yield (
+            f"Consistent PLS corrected {joined(design.factors, 99)} for attenuation by ρA "
+            "(Dijkstra and Henseler, 2015)."
+        )
     penalties = [
         f"{penalty:.3g} for the {kind} of {design.constructs[k]}"
         for kind, given in (("block", design.block_ridge), ("equation", design.equation_ridge))
@@ -111,7 +112,8 @@ def _estimation(fit: Fit) -> Iterator[str]:
         yield "The regressions that give the weights were fixed at the median."
 
 
-def _data(fit: Fit, rows: int) -> Iterator[str]:
+def _data(fitted: Fitted) -> Iterator[str]:
+    fit, rows = fitted.fit, len(fitted.rows)
     options, values, rated = fit.fitter.options, fit.fitter.values, len(fit.rated)
     if rated:
         yield (
@@ -119,9 +121,9 @@ def _data(fit: Fit, rows: int) -> Iterator[str]:
             "latent normal response (a one-factor ordered probit model for each block), and "
             "multiply imputed."
         )
-    if rows > len(values):
-        kind = "incomplete" if options.missing == "listwise" else "empty"
-        yield f"Of {rows:,} rows, {rows - len(values):,} were left out as {kind}."
+    if counts := [f"{n:,} {{}}as {reason}" for reason, n in fitted.left_out.items()]:
+        counts = [each.format("" if at else "were left out ") for at, each in enumerate(counts)]
+        yield f"Of {rows:,} rows, {joined(counts)}."
     if gaps := int(np.isnan(values).sum()):
         how = ", or for rating items imputed on the latent scale" if rated else ""
         treated = "replaced by the indicator's mean"
@@ -132,7 +134,7 @@ def _data(fit: Fit, rows: int) -> Iterator[str]:
             f"Missing cells ({gaps:,}, or {100 * gaps / values.size:.2g}%) were {treated}{how}, "
             "anew in any resample."
         )
-    elif rows == len(values):
+    elif not (options.n or fitted.left_out.keys() & {"empty", "incomplete", "flagged"}):
         yield "No values were missing."
     if fit.outliers is not None:
         far = ", or with far component scores," * bool(fit.trend_z)
@@ -151,14 +153,36 @@ def _data(fit: Fit, rows: int) -> Iterator[str]:
 def _bootstrap(fit: Fit, inference: Inference) -> Iterator[str]:
     options = fit.fitter.options
     kind = "percentile" if options.interval == "percentile" else "bias-corrected and accelerated"
+    drawn = "normal samples with those correlations" if options.n else "bootstrap resamples"
     yield (
-        f"The whole model was refitted to {options.bootstrap:,} bootstrap resamples (seed "
-        f"{options.seed}; {inference.failed.max():,} failed), giving {100 * options.confidence:g}% "
-        f"{kind} intervals and the two-sided p-values that invert them."
+        f"The whole model was refitted to {options.bootstrap:,} {drawn} (seed {options.seed}; "
+        f"{inference.failed.max():,} failed), giving {100 * options.confidence:g}% {kind} "
+        "intervals and the two-sided p-values that invert them (Efron and Tibshirani, 1993)."
     )
+    if sided := [each.label for each in fit.design.model.labelled.values() if each.sign]:
+        yield f"The tests of {joined(list(dict.fromkeys(sided)), 99)} were one-sided."
     if inference.permutations:
         yield (
             "Each path between a second-order construct and a component was tested against its "
             f"value under independence, by {inference.permutations:,} permutations of the "
             "component's rows."
+        )
+
+
+def _preparation(fitted: Fitted) -> Iterator[str]:
+    study, model = fitted.study, fitted.design.model
+    if fitted.options.where:
+        yield f"Rows were kept where {joined(fitted.options.where, 99)}."
+    if study.worded:
+        yield "Worded answers were numbered in the order of their scales."
+    if any(np.isnan(list(scale.values())).any() for scale in study.recoding.scales.values()):
+        yield "Answers such as “don’t know” were taken as missing."
+    if controls := list(dict.fromkeys(model.dummies.get(x, x) for x in model.controls)):
+        yield f"The model controlled for {joined(controls, 99)}."
+    if study.recoding.categories:
+        yield f"The categories of {joined(list(study.recoding.categories), 99)} were coded 0/1."
+    if study.weights is not None and not fitted.options.n:
+        yield (
+            "Sampling weights were applied throughout (Becker and Ismail, 2016), for an effective "
+            f"sample size of {fitted.fit.fitter.size:,.0f}; strata and clusters were ignored."
         )

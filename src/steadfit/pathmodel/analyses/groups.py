@@ -8,18 +8,22 @@ import numpy as np
 import pandas as pd
 
 from steadfit.base.blocks import Pool
+from steadfit.base.codebook import value_labels
 from steadfit.base.errors import InputError
 from steadfit.base.labels import as_labels
+from steadfit.base.names import find_columns
 from steadfit.base.section import Chart, Section
 from steadfit.base.words import counted, joined
 from steadfit.drawing import style
 from steadfit.drawing.style import Figure
 from steadfit.pathmodel import multigroup
 from steadfit.pathmodel.codes import refuse_coded_group
-from steadfit.pathmodel.data import refuse_constant, without_codes
+from steadfit.pathmodel.data import refuse_constant
 from steadfit.pathmodel.fitted import Fitted, Labels, arrows
 from steadfit.pathmodel.fitting import Fit
 from steadfit.pathmodel.multigroup import Comparison
+from steadfit.pathmodel.preparation.phrases import is_no_answer, phrase
+from steadfit.pathmodel.preparation.recoding import as_names
 from steadfit.stats.intervals import Columns
 
 CAPTIONS = {
@@ -45,28 +49,44 @@ class Grouping(NamedTuple):
     notes: list[str]
 
 
-def grouping(column: pd.Series, fit: Fit) -> Grouping:
+def grouping(column: pd.Series, fit: Fit, chosen: Sequence[str] = ()) -> Grouping:
+    """Unless they are `chosen`, groups too small to refit give way to two or more that are not."""
     design, options = fit.design, fit.fitter.options
-    codes, found, respelt = as_labels(without_codes(column, options.codes))
-    notes = list(respelt)
+    if options.n or not design.edges:
+        raise InputError("Comparing groups needs a model with paths, and the respondents' rows.")
+    is_coded = column.dtype.kind in "iuf" and not value_labels(column)
+    names = as_names(column, options.codes, every=True)
+    codes, found, respelt = as_labels(column.where(names.notna()) if is_coded else names)
     labels = [f"{label:.15g}" if isinstance(label, float) else str(label) for label in found]
-    if not 2 <= len(labels) <= multigroup.MOST_GROUPS:
-        raise InputError(
-            f"The group column '{column.name}' has {counted(len(labels), 'distinct value')}. "
-            f"Choose one with 2 to {multigroup.MOST_GROUPS} groups."
-        )
-    if options.check_codes and column.dtype.kind in "iuf":
+    if options.check_codes and is_coded and not chosen:
         refuse_coded_group(np.array(found, float)[codes[codes >= 0]], str(column.name))
-    sizes = np.bincount(codes[codes >= 0])
-    smallest, needed = labels[sizes.argmin()], multigroup.rows_needed(design)
+    sizes, needed = (
+        np.bincount(codes[codes >= 0], minlength=len(labels)),
+        multigroup.rows_needed(design),
+    )
+    if chosen:
+        kept = list(dict.fromkeys(_places(chosen, labels, column)))
+    else:
+        answered = np.where([is_no_answer(phrase(label)) for label in labels], -1, sizes)
+        least = next((size for size in (needed, 2) if (answered >= size).sum() > 1), 0)
+        kept = np.flatnonzero(answered >= least * (len(labels) <= multigroup.MOST_GROUPS)).tolist()
+    if not 2 <= len(kept) <= multigroup.MOST_GROUPS:
+        raise InputError(
+            f"The group column '{column.name}' has "
+            f"{counted(len(kept), 'distinct value')}{' among `groups`' * bool(chosen)}. Choose "
+            f"one with 2 to {multigroup.MOST_GROUPS} groups."
+        )
+    others = [f"'{labels[g]}' ({sizes[g]:,})" for g in range(len(labels)) if g not in kept]
+    others += [f"{counted((codes < 0).sum(), 'row')} with no group"] * bool((codes < 0).any())
+    notes = [*respelt, *[f"The comparison leaves out {joined(others)}."] * bool(others)]
+    places = np.full(len(labels) + 1, -1)
+    places[kept] = range(len(kept))
+    codes, labels, sizes = places[codes], [labels[g] for g in kept], sizes[kept]
+    smallest = labels[sizes.argmin()]
     if sizes.min() < 2:
         raise InputError(
             f"The group '{smallest}' of '{column.name}' has one row. Merge it with another, or "
             "empty that cell to leave it out of the comparison."
-        )
-    if (codes < 0).any():
-        notes.append(
-            f"The comparison leaves out {counted((codes < 0).sum(), 'row')} with no group."
         )
     if sizes.min() < needed:
         notes.append(
@@ -79,6 +99,13 @@ def grouping(column: pd.Series, fit: Fit) -> Grouping:
     return Grouping(str(column.name), codes, labels, sizes.min() >= needed, notes)
 
 
+def _places(chosen: Sequence[str], labels: list[str], column: pd.Series) -> list[int]:
+    """A group may be named by its label or by its code."""
+    named = {f"{code:.15g}": label for code, label in value_labels(column).items()}
+    wanted = (x if x in labels else x.removesuffix(".0") for x in chosen)
+    return find_columns([x if x in labels else named.get(x, x) for x in wanted], labels, "group")
+
+
 def section(fitted: Fitted, groups: Grouping, pool: Pool) -> Section:
     found = multigroup.compare(fitted.fit, groups.codes, groups.labels, groups.refit, pool)
     frames = _frames(fitted, found)
@@ -86,8 +113,9 @@ def section(fitted: Fitted, groups: Grouping, pool: Pool) -> Section:
     methods = [f"Scores were compared between the groups of '{groups.name}' by Welch's test."]
     if found.permutations:
         methods.append(
-            "Differences in paths and measurement invariance (MICOM) were tested by "
-            f"{found.permutations:,} permutations of group membership (seed {fitted.options.seed})."
+            "Differences in paths and measurement invariance (MICOM; Henseler et al., 2016) were "
+            f"tested by {found.permutations:,} permutations of group membership (seed "
+            f"{fitted.options.seed})."
         )
     if len(found.pairs) > 1:
         methods.append("Differences were judged after Holm's adjustment over the pairs of groups.")
@@ -144,7 +172,13 @@ def _frames(fitted: Fitted, found: Comparison) -> dict[str, pd.DataFrame]:
         "group_differences": (ends, pairs, found.differences),
         "invariance": (constructs, pairs, found.invariance),
     }
-    return {name: stacked(*layout) for name, layout in layouts.items() if layout[2]}
+    frames = {name: stacked(*layout) for name, layout in layouts.items() if layout[2]}
+    for name in ("group_scores", "score_tests"):
+        is_dummy = frames[name]["construct"].isin(list(fitted.design.model.dummies))
+        frames[name] = frames[name][~is_dummy].reset_index(drop=True)
+    if "invariance" in frames:
+        frames["invariance"] = fitted.without_controls(frames["invariance"])
+    return frames
 
 
 def _findings(frames: dict[str, pd.DataFrame]) -> Iterator[str]:

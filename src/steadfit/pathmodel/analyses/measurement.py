@@ -41,4 +41,4 @@ def _communality(fitted: Fitted, fit: Fit) -> pd.DataFrame:
         "redundancy": values * estimates.r_squared[0][:, fitted.design.entries[1]],
         "quantile_correlation": fit.quantile_correlation,
     }
-    return fitted.by_level(fitted.entries, columns)
+    return fitted.without_controls(fitted.by_level(fitted.entries, columns))

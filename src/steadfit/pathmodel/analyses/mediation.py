@@ -22,11 +22,9 @@ def section(fitted: Fitted) -> Section:
     effects = fitted.effects
     if not effects.mediated:
         return Section()
-    values, edges = fitted.effect_values, effects.edges
-    routes = fitted.ends([(edges[route[0]][0], edges[route[-1]][1]) for route in effects.routes])
-    via = [" → ".join(fitted.named(edges[at][0] for at in route[1:])) for route in effects.routes]
+    values = fitted.effect_values
     labels = {
-        "indirect_effects": {"source": routes["source"], "via": via, "target": routes["target"]},
+        "indirect_effects": fitted.along(effects.routes),
         "mediation": fitted.ends(effects.mediated),
         "total_effects": fitted.ends(effects.reached),
     }
@@ -35,13 +33,16 @@ def section(fitted: Fitted) -> Section:
     findings = []
     if fitted.inference and effects.routes:
         found = strongest_first(fitted.central(frames["indirect_effects"]))
+        found = found[~found["source"].isin(fitted.design.model.controls)]
         named = [
             f"{row.source} → {row.via} → {row.target} ({row.estimate:.2f})"
             for row in found[found["significant"]].itertuples()
         ]
         among = " with a verdict" * bool(found["p_value"].isna().any())
         findings = [f"significant indirect effects{among}: {joined(named, 3) or 'none'}."]
-    return Section(fitted.tables(frames, CAPTIONS), list(map(fitted.at_central, findings)))
+    method = "Mediation was typed by the direct and the indirect effect (Zhao et al., 2010)."
+    methods = [method] if fitted.inference else []
+    return Section(fitted.tables(frames, CAPTIONS), list(map(fitted.at_central, findings)), methods)
 
 
 def _beside_direct(fitted: Fitted, table: pd.DataFrame, effects: Effects) -> pd.DataFrame:

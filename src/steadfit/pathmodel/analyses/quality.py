@@ -23,18 +23,22 @@ CAPTIONS = {
     "reliability": "Internal consistency and convergent validity of mode A constructs, by least "
     "squares on the rows that have weight.",
     "htmt": "Heterotrait–monotrait ratios of correlations, which should stay under 0.85 or 0.90. "
-    "The bootstrap upper bound is one-sided.",
+    "The bootstrap upper bound is one-sided. HTMT2 has geometric means, and is empty where the "
+    "correlations differ in sign.",
     "fornell_larcker": "√AVE on the diagonal, and the constructs' correlations below it.",
     "cross_loadings": "Each indicator's correlation with every score.",
     "item_vif": "Collinearity within each block. It matters in mode B.",
-    "model_fit": "Standardised root mean square residual, with the constructs freely correlated "
-    "(saturated) or related by the paths alone (estimated).",
 }
+METHOD = (
+    "Reflective constructs were assessed by α (Cronbach, 1951), composite reliability and AVE "
+    "(Fornell and Larcker, 1981), HTMT (Henseler et al., 2015) and HTMT2 (Roemer et al., 2021)."
+)
 _SCORE_COLUMNS = {"fornell_larcker": slice(1, -1), "cross_loadings": slice(2, -1)}
 _PROBLEMS = {
     "loadings": ("Weak or irregular loadings", ["indicator"]),
     "reliability": ("Reliability or AVE outside the usual limits", ["construct"]),
     "htmt": ("Doubtful discriminant validity (HTMT)", ["construct", "other_construct"]),
+    "fornell_larcker": ("A correlation exceeds √AVE (Fornell–Larcker)", ["construct"]),
     "effect_sizes": ("Collinear predictors", ["source"]),
 }
 
@@ -52,7 +56,7 @@ def _htmt(design: Design, estimates: Estimates) -> Columns:
 
 def section(fitted: Fitted) -> Section:
     """A quantile fit is judged by least squares, and only on its measurement."""
-    assessor = _Assessor(fitted.assessed or fitted)
+    assessor = _Assessor(fitted.by_least_squares)
     names = ["reliability", "htmt"] if fitted.taus else CAPTIONS
     tables = fitted.tables({name: getattr(assessor, name)() for name in names}, CAPTIONS)
     frames = {"loadings": assessor.fitted.loadings} | {each.name: each.frame for each in tables}
@@ -65,7 +69,7 @@ def section(fitted: Fitted) -> Section:
     if not findings and "reliability" in frames and frames["reliability"]["indicators"].max() > 1:
         findings = ["The mode A constructs meet the usual thresholds of reliability and validity."]
     tables = [replace(each, named=_SCORE_COLUMNS.get(each.name)) for each in tables]
-    return Section(tables, findings)
+    return Section(tables, findings, [METHOD] * bool(fitted.design.reflective_blocks))
 
 
 @dataclass(frozen=True, eq=False)
@@ -140,11 +144,16 @@ class _Assessor:
         flags = [
             "; ".join(text for text in rules if rules[text][k]) or None for k in range(len(sizes))
         ]
+        sd = np.pad(
+            self.fitted.fit.scale.spread, (0, len(R) - len(design.items)), constant_values=1
+        )
         columns = {"cronbach_alpha": alpha, "rho_a": rho_a, "rho_c": rho_c, "ave": self.ave}
+        columns["raw_alpha"] = assessment.cronbach_alpha(R, keys * sd[:, None])
+        columns["raw_alpha"][slice(None) if self.fitted.options.n else design.second_order] = np.nan
         table = pd.DataFrame(
             {"construct": design.constructs, "indicators": sizes} | columns | {"flag": flags}
         )
-        return table[~design.mode_b].reset_index(drop=True)
+        return self.fitted.without_controls(table[~design.mode_b].reset_index(drop=True))
 
     def htmt(self) -> pd.DataFrame:
         pairs = self.design.distinct_pairs
@@ -157,6 +166,10 @@ class _Assessor:
         if self.fitted.inference and pairs:
             columns["upper"] = self.fitted.inference.columns["htmt"]["upper"][0]
             rules.append((columns["upper"] > 0.9, "upper bound above 0.90"))
+        blocks = self.design.blocks
+        columns["htmt2"] = np.array(
+            [assessment.htmt2(self.arrays[0], blocks[j], blocks[k]) for j, k in pairs]
+        )
         first, second = self.fitted.ends(pairs).values()
         labels = {"construct": first, "other_construct": second}
         return pd.DataFrame(labels | columns | {"flag": flag(*rules)})
@@ -169,14 +182,14 @@ class _Assessor:
             rivals[whole, design.components[whole]] = rivals[design.components[whole], whole] = 0
         shown = np.where(np.tri(K, k=-1, dtype=bool), C, np.nan)
         np.fill_diagonal(shown, roots)
-        flags = flag((rivals.max(axis=1) > roots, "a correlation exceeds √AVE"))
+        flags = flag((rivals[:, design.measured].max(axis=1) > roots, "a correlation exceeds √AVE"))
         return self._matrix({"construct": design.constructs}, shown, flags)
 
     def cross_loadings(self) -> pd.DataFrame:
         """Each item's correlation with every score, judged against the first-order constructs."""
         design, (W,) = self.design, self.fitted.fit.estimates.item_weights[0]
-        first_order = design.first_order
-        owners = [k for k in first_order for _ in design.blocks[k]]
+        first_order = [k for k in design.first_order if k in design.measured]
+        owners = [k for k in design.first_order for _ in design.blocks[k]]
         correlations = self.arrays[0][: len(W), : len(W)] @ W
         own = np.abs(correlations[np.arange(len(owners)), owners])
         beaten = np.abs(correlations[:, first_order]).max(axis=1) > own
@@ -187,30 +200,15 @@ class _Assessor:
     def _matrix(self, labels: Labels, values: np.ndarray, flags: np.ndarray) -> pd.DataFrame:
         taken = (*labels, "flag")
         names = [f"{name} (score)" if name in taken else name for name in self.design.constructs]
-        return pd.DataFrame(labels | dict(zip(names, values.T, strict=True)) | {"flag": flags})
+        columns = {names[k]: values[:, k] for k in self.design.measured}
+        return self.fitted.without_controls(pd.DataFrame(labels | columns | {"flag": flags}))
 
     def item_vif(self) -> pd.DataFrame:
         R = self.arrays[0]
         blocks = (submatrix(R, block) for block in self.design.blocks)
         vif = np.concatenate(list(map(assessment.variance_inflation, blocks)))
-        return pd.DataFrame(self.fitted.entries | {"vif": vif, "flag": _collinear(vif)})
-
-    def model_fit(self) -> pd.DataFrame:
-        """SRMR of the last stage. Repeated indicators count once, under their components."""
-        design, (R, _, L, S) = self.design, self.arrays
-        K = len(design.constructs)
-        left_out = design.scored or design.second_order
-        kept = [k for k in range(K) if k not in left_out]
-        variables = [j for k in kept for j in design.blocks[k]]
-        matrices = {"saturated": S[:K, :K]}
-        if design.approach != "repeated":
-            causes = {t: [k for k in x if k < K] for t, (_, x) in design.equations.items()}
-            matrices["estimated"] = assessment.implied_correlation(S[:K, :K], causes)
-        free = submatrix(design.membership * design.mode_b, variables, kept)
-        R, L = submatrix(R, variables), submatrix(L, variables, kept)
-        srmr = [assessment.srmr(R, L, submatrix(C, kept), free) for C in matrices.values()]
-        flags = flag((np.array(srmr) > 0.08, "above 0.08"))
-        return pd.DataFrame({"model": list(matrices), "srmr": srmr, "flag": flags})
+        table = pd.DataFrame(self.fitted.entries | {"vif": vif, "flag": _collinear(vif)})
+        return self.fitted.without_controls(table)
 
 
 def _collinear(vif: np.ndarray) -> np.ndarray:

@@ -5,43 +5,55 @@ S − kE, where k is 1 unless the sample could not bear so much correction.
 """
 
 from collections.abc import Sequence
+from functools import cache
 
 import numpy as np
 
 from steadfit.base.jit import jit
-from steadfit.pathmodel.moments import diagonal, submatrix
+from steadfit.pathmodel.moments import diagonal
 from steadfit.stats.vectors import solve_positive
 
 MARGIN = 4
 """The predictors keep MARGIN / √n of their variance in every direction."""
 
 
-def product_covariance(C: np.ndarray, products: Sequence[tuple[int, int]]) -> np.ndarray:
-    """That of the products of normal variables with covariance C."""
-    a, b = (list(each) for each in zip(*products, strict=True))
-    return submatrix(C, a) * submatrix(C, b) + submatrix(C, a, b) * submatrix(C, b, a)
+Products = Sequence[tuple[int, ...]]
 
 
-def with_product_errors(
-    C: np.ndarray, E: np.ndarray, products: Sequence[tuple[int, int]]
-) -> np.ndarray:
-    """The constructs' E, followed by their products', for errors that are normal."""
-    if not products:
-        return E
-    K = E.shape[-1]
-    whole = np.pad(E, [(0, 0), (0, len(products)), (0, len(products))])
-    whole[:, K:, K:] = product_covariance(C, products) - product_covariance(C - E, products)
+def normal_covariance(C: np.ndarray, products: Products) -> np.ndarray:
+    """That of normal variables with covariance C, and then of their products (Isserlis)."""
+
+    @cache
+    def moment(*factors: int) -> np.ndarray | float:
+        if not factors:
+            return 1.0
+        first, *rest = factors
+        return sum(C[:, first, k] * moment(*rest[:j], *rest[j + 1 :]) for j, k in enumerate(rest))
+
+    K = C.shape[-1]
+    terms = [*((k,) for k in range(K)), *products]
+    whole = np.pad(C, [(0, 0), (0, len(products)), (0, len(products))])
+    for i, one in enumerate(products, K):
+        for j, other in enumerate(terms[: i + 1]):
+            if len(one) % 2 == len(other) % 2:
+                whole[:, i, j] = moment(*one, *other) - moment(*one) * moment(*other)
+                whole[:, j, i] = whole[:, i, j]
     return whole
 
 
+def with_product_errors(C: np.ndarray, E: np.ndarray, products: Products) -> np.ndarray:
+    """The constructs' E, followed by their products', for errors that are normal."""
+    return normal_covariance(C, products) - normal_covariance(C - E, products) if products else E
+
+
 def rescaled(
-    S: np.ndarray, E: np.ndarray, k: np.ndarray | float, products: Sequence[tuple[int, int]]
+    S: np.ndarray, E: np.ndarray, k: np.ndarray | float, products: Products
 ) -> tuple[np.ndarray, np.ndarray]:
-    """S − kE in the factors' own SDs, and those SDs. A product's is that of its two multiplied."""
+    """S − kE in the factors' own SDs, and those SDs. A product's is its parts' multiplied."""
     true = S - np.reshape(k, (-1, 1, 1)) * E
     variance = diagonal(true)[:, : S.shape[-1] - len(products)]
     t = np.sqrt(np.where(variance > 0, variance, np.nan))
-    t = np.column_stack([t, *(t[:, a] * t[:, b] for a, b in products)])
+    t = np.column_stack([t, *(t[:, parts].prod(axis=1) for parts in products)])
     return true / (t[:, :, None] * t[:, None, :]), t
 
 

@@ -61,7 +61,7 @@ def iterate(
             quantile_inner(rows, packed.paths, scheme == QUANTILE, W, S, inner)
         for k in range(K):
             block = packed.items[packed.bounds[k] : packed.bounds[k + 1]]
-            if len(block) == 1:
+            if len(block) == 1 or packed.fixed[k]:
                 continue
             combine(covariances, inner[k], proxy)
             for place, item in enumerate(block):

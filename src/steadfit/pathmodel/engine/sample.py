@@ -77,19 +77,21 @@ def prepare(
     robust: bool = False,
     em: bool = False,
     counts: np.ndarray | None = None,
+    weights: np.ndarray | None = None,
     rng: np.random.Generator | None = None,
 ) -> Sample:
     """Set outlying rows aside, put rating items on a latent scale, and standardise.
 
-    `counts` says how often a resample draws each row. A missing rating is imputed with the other
-    ratings. Any other missing cell is drawn under `em`, and else gets its item's mean.
+    `counts` says how often a resample draws each row, and `weights` what each draw is worth. A
+    missing rating is imputed with the other ratings. Any other missing cell is drawn under `em`,
+    and else gets its item's mean.
     """
     raw = np.asarray(raw, float)
     counts = np.ones(len(raw), np.int64) if counts is None else np.asarray(counts)
     outliers = outlying_cells(raw, counts) if robust else np.zeros(raw.shape, bool)
     origin = np.flatnonzero(counts * ~outliers.any(axis=1) if robust else counts)
-    values, weights = raw[origin], counts[origin].astype(float)
-    size = int(weights.sum())
+    values, weights = raw[origin], (counts * (1.0 if weights is None else weights))[origin]
+    size = round(weights.sum())
     rated = np.zeros(raw.shape[1], bool) if ratings is None else ratings
     latent, rng = latent_items(values, rated, structure), rng or stream(0)
     if em and np.isnan(values[:, ~latent]).any():

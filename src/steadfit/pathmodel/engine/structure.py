@@ -19,6 +19,7 @@ class Packed(NamedTuple):
     paths: np.ndarray
     mode_b: np.ndarray
     ridge: np.ndarray
+    fixed: np.ndarray
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,7 +28,8 @@ class Structure:
 
     An item may be in several blocks. `components` lists the constructs that a higher-order
     construct is made of, and only sets its sign. `ridge` is added to the diagonal of a mode B
-    block's correlation matrix. An empty tuple means none, for every construct.
+    block's correlation matrix. A `fixed` block keeps its starting weights. An empty tuple means
+    none, for every construct.
     """
 
     blocks: tuple[tuple[int, ...], ...]
@@ -35,6 +37,7 @@ class Structure:
     mode_b: tuple[bool, ...] = ()
     components: tuple[tuple[int, ...], ...] = ()
     ridge: tuple[float, ...] = ()
+    fixed: tuple[bool, ...] = ()
 
     def membership(self, items: int) -> np.ndarray:
         """(items, constructs): whether the item is in the construct's block."""
@@ -52,6 +55,7 @@ class Structure:
             paths=np.array(self.paths, bool, order="C"),
             mode_b=np.array(self.mode_b if len(self.mode_b) else none, bool),
             ridge=np.array(self.ridge if len(self.ridge) else none, float),
+            fixed=np.array(self.fixed if len(self.fixed) else none, bool),
         )
 
     def lower_order_first(self) -> list[int]:

@@ -38,7 +38,9 @@ class CalibratedFitter(CorrectedFitter):
 
     @cached_property
     def _fenced(self) -> CorrectedFitter:
-        return CorrectedFitter(self.design, self.options, self.values, start=self.start)
+        return CorrectedFitter(
+            self.design, self.options, self.values, None, self.weights, self.start
+        )
 
     @cached_property
     def outliers(self) -> np.ndarray | None:
@@ -71,7 +73,7 @@ class CalibratedFitter(CorrectedFitter):
         return np.array([np.diff(x).min() if 1 < len(x) <= MOST_CATEGORIES else 0 for x in levels])
 
     def fit(self, counts: np.ndarray, generators: Generators) -> Estimates:
-        given = self._resampled(counts * self._is_near)
+        given = self.resampled(counts * self._is_near, generators)
         estimates = self.from_moments(given)
         return self._at_levels(given, estimates, self._working(given, estimates, generators), False)
 

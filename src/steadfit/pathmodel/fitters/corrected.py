@@ -78,7 +78,8 @@ class CorrectedFitter(LeastSquaresFitter):
         errors = attenuation.with_product_errors(C, E, design.products)
         found = Attenuation(design, R, S, errors, np.broadcast_to(given.size, len(S)), V)
         P = found.corrected()[0]
-        paths, r_squared = self._solve({k: found.of_equation(k)[0] for k in design.equations})
+        covariances = {k: found.of_equation(k)[0] for k in design.equations}
+        paths, r_squared = self._solve(covariances, len(S))
         W, L = (np.pad(x, [(0, 0), (0, len(design.scored)), (0, 0)]) for x in first[:2])
         for k in design.second_order:
             weights, loadings = self._links(found, P, k)
@@ -123,9 +124,11 @@ class CorrectedFitter(LeastSquaresFitter):
                 W[:, block[0], k], L[:, block[0], k] = 1, q[:, k]
             elif k not in iterated:
                 anchor = self.start[order][block, k] if self.start else None
+                anchor = np.ones(len(block)) if design.unit_weights[k] else anchor
                 found = one_factor(own, anchor, None if bounds is None else bounds[:, block])
-                variance = (found[:, None] @ own @ found[..., None])[:, 0]
-                W[:, block, k], L[:, block, k] = found / np.sqrt(variance), found
+                w = np.ones_like(found) if design.unit_weights[k] else found
+                variance = (w[:, None] @ own @ w[..., None])[:, 0]
+                W[:, block, k], L[:, block, k] = w / np.sqrt(variance), found
                 q[:, k] = np.minimum((W[:, block, k] * found).sum(axis=1), 1)
             elif design.corrected[k]:
                 w = W[:, block, k]
@@ -178,5 +181,5 @@ class CorrectedFitter(LeastSquaresFitter):
         for order, C in enumerate([R, W.T @ R @ W][: 1 + bool(self.design.second_order)]):
             stage = self.design.corrected_stages[order]
             own = start[order][:, stage.members]
-            start["anchors", order] = orientation.anchors(C, own, stage.structure, len(self.values))
+            start["anchors", order] = orientation.anchors(C, own, stage.structure, self.size)
         return start

@@ -7,12 +7,12 @@ from typing import Any, Self
 import numpy as np
 
 from steadfit.pathmodel import assessment, orientation
-from steadfit.pathmodel.engine.attenuation import product_covariance
+from steadfit.pathmodel.engine.attenuation import normal_covariance
 from steadfit.pathmodel.engine.least_squares import fit_least_squares
 from steadfit.pathmodel.engine.outliers import outlying_cells
 from steadfit.pathmodel.engine.sample import ItemScale
 from steadfit.pathmodel.fitting import Estimates, Fit, Fitter, expansion, with_products
-from steadfit.pathmodel.moments import Moments, Rows, em_moments, moments, submatrix
+from steadfit.pathmodel.moments import Moments, Rows, em_moments, moments, normal_moments, submatrix
 from steadfit.stats.resampling import Generators
 
 LEAST_ANSWERED = 0.2
@@ -45,14 +45,18 @@ class LeastSquaresFitter(Fitter):
         return max(1, min(most, 4_000_000 // (n * width + 4 * p * p), 4_000_000_000 // (n * p * p)))
 
     def moments_of(self, counts: np.ndarray, start: Moments | None = None) -> Moments:
+        counts = counts if self.weights is None else counts * self.weights
         if self.options.missing == "em":
             return em_moments(self.rows, counts, start)
         return moments(self.rows, counts)
 
     def fit(self, counts: np.ndarray, generators: Generators) -> Estimates:
-        return self.from_moments(self._resampled(counts))
+        return self.from_moments(self.resampled(counts, generators))
 
-    def _resampled(self, counts: np.ndarray) -> Moments:
+    def resampled(self, counts: np.ndarray, generators: Generators) -> Moments:
+        """A correlation matrix has no rows to resample, so normal ones are drawn."""
+        if self.options.n:
+            return normal_moments(self.whole, generators)
         if self.options.robust:
             counts = counts * [~outlying_cells(self.values, each).any(axis=1) for each in counts]
         return self.moments_of(counts, self.whole)
@@ -70,7 +74,7 @@ class LeastSquaresFitter(Fitter):
         R, start = estimates.correlation[0, 0], {}
         for s, W in self.oriented_as(estimates.weights[0, 0]).start.items():
             structure, own = self.design.stages[s].structure, R[: len(W), : len(W)]
-            start[s] = orientation.anchors(own, W, structure, len(self.values))
+            start[s] = orientation.anchors(own, W, structure, self.size)
         return start
 
     def oriented_as(self, weights: np.ndarray) -> Self:
@@ -82,7 +86,12 @@ class LeastSquaresFitter(Fitter):
     def fit_shuffled(self, block: list[int], generators: Generators) -> Estimates:
         """Shuffling changes only the correlations between the block and the other items."""
         whole, options = self.whole, self.options
-        if options.robust or options.levels or self.design.products or whole.by_em:
+        if options.n:
+            inside = np.isin(range(self.values.shape[1]), block)
+            apart = replace(whole, correlation=whole.correlation * (inside == inside[:, None]))
+            return self.from_moments(normal_moments(apart, generators))
+        uneven = options.robust or whole.by_em or self.weights is not None
+        if uneven or options.levels or self.design.products:
             return super().fit_shuffled(block, generators)
         (Z,) = whole.scores(np.eye(self.values.shape[1]))
         inside = Z[:, block] / len(Z)
@@ -106,14 +115,16 @@ class LeastSquaresFitter(Fitter):
         item_weights = E @ W if design.scored else W
         RW = R @ W
         S = self._with_products(given, item_weights, W.mT @ RW)
-        solved = self._solve(dict.fromkeys(design.equations, S))
+        solved = self._solve(dict.fromkeys(design.equations, S), len(S))
         arrays = (W, RW * design.membership, item_weights, *solved, converged, R, S)
         estimates = Estimates(*(array[:, None] for array in arrays))
         return replace(estimates, ends=self._ends(given, item_weights))
 
-    def _solve(self, covariances: dict[int, np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
+    def _solve(
+        self, covariances: dict[int, np.ndarray], count: int
+    ) -> tuple[np.ndarray, np.ndarray]:
         """The paths and R², given the regressors' covariance for each target."""
-        design, count = self.design, len(next(iter(covariances.values())))
+        design = self.design
         paths = np.empty((count, len(design.edges)))
         r_squared = np.full((count, len(design.constructs)), np.nan)
         for target, (places, sources) in design.equations.items():
@@ -150,9 +161,7 @@ class LeastSquaresFitter(Fitter):
         S = (Y * shares[:, :, None]).mT @ Y
         if not given.by_em:
             return S
-        exact = S.copy()
-        exact[:, :K, :K] = C
-        exact[:, K:, K:] -= product_covariance(S, design.products)
-        exact[:, K:, K:] += product_covariance(C, design.products)
+        exact = S - normal_covariance(S[:, :K, :K], design.products)
+        exact += normal_covariance(C, design.products)
         possible = assessment.is_positive(submatrix(exact, sorted(set(used))))
         return np.where(possible[:, None, None], exact, S)

@@ -87,7 +87,7 @@ class QuantileFitter(Fitter):
                 paths[t, sources, target], r_squared[t, target] = regress_scores(
                     sample.weights, Y[:, sources], Y[:, target], taus[t], runs["items"].bandwidth
                 )
-        listed = paths[:, *np.transpose(design.edges)]
+        listed = paths[:, *np.array(design.edges, int).reshape(-1, 2).T]
         arrays = (weights, loadings, item_weights, listed, r_squared, converged)
         estimates = Estimates(*(array[None] for array in arrays))
         ends = (sample.scale.apply(self._extremes) @ item_weights)[None] if moderated else None

@@ -1,26 +1,39 @@
 """From text to a model, checked against the data's columns."""
 
 import graphlib
-from collections.abc import Sequence
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from itertools import combinations
 
 from steadfit.base.errors import InputError
 from steadfit.base.names import find_column, fold
-from steadfit.base.words import listing, suggestion
-from steadfit.pathmodel.model.constructs import Construct, Model
-from steadfit.pathmodel.model.syntax import Statement, Term, model_error, parse
+from steadfit.base.words import suggestion
+from steadfit.pathmodel.model.constructs import Construct, Hypothesis, Model, Path
+from steadfit.pathmodel.model.syntax import (
+    DIRECTIONS,
+    RANGE_MARKS,
+    Statement,
+    Term,
+    model_error,
+    parse,
+)
 
 MOST_INDICATORS = 2000
 MOST_CONSTRUCTS = 200
 
 
+_RANGE = re.compile(rf"(.*?)(\d+)(\D*?)(?:{'|'.join(map(re.escape, RANGE_MARKS))})\1?(\d+)\3")
+
+
 def read_model(text: str, columns: Sequence[object]) -> Model:
     """Parse the text, spell each name as its definition or the data does, and check the whole."""
     statements = parse(text)
-    blocks = [each for each in statements if each.operator != "~"]
+    blocks = [each for each in statements if each.operator in ("=~", "<~")]
     names = _Names([each.left.names[0] for each in blocks], [str(each) for each in columns])
     constructs = _constructs(blocks, names)
-    paths: dict[tuple[str, str], int] = {}
-    interactions: dict[str, tuple[str, str]] = {}
+    paths: dict[Path, Term] = {}
+    terms: dict[tuple[str, ...], tuple[str, ...]] = {}
 
     def construct(name: str, line: int) -> str:
         name, is_construct = names.resolve(name, line)
@@ -30,31 +43,62 @@ def read_model(text: str, columns: Sequence[object]) -> Model:
 
     for statement in (each for each in statements if each.operator == "~"):
         target = construct(statement.left.names[0], statement.left.line)
-        for term in statement.right:
-            if term.names == ("1",) and "1" not in (*names.columns, *names.constructs):
+        for term in names.without_ranges(statement.right):
+            if term.names == ("1",) and not names.knows("1"):
                 raise model_error(term.line, "scores are centred, so delete the intercept '1'.")
-            parts = [construct(name, term.line) for name in term.names]
-            if len(parts) > 2:
-                raise model_error(term.line, f"'{':'.join(parts)}' may have only two names.")
-            if len(parts) == 2 and ":".join(parts[::-1]) in interactions:
-                parts.reverse()
-            if len(parts) == 2:
-                interactions[":".join(parts)] = (parts[0], parts[1])
+            parts = tuple(construct(name, term.line) for name in term.names)
+            if len(parts) > 3:
+                raise model_error(term.line, f"'{':'.join(parts)}' may have only three names.")
             if target in parts:
                 raise model_error(term.line, f"'{target}' cannot be its own cause.")
-            paths.setdefault((":".join(parts), target), term.line)
+            path = ":".join(terms.setdefault(tuple(sorted(parts)), parts)), target
+            if path not in paths or term.prefix is not None:
+                paths[path] = term
 
-    for (source, target), line in paths.items():
-        for part in interactions.get(source, ()):
-            if (part, target) not in paths:
+    interactions = {":".join(parts): parts for parts in terms.values() if len(parts) > 1}
+    for (source, target), term in paths.items():
+        parts = interactions.get(source, ())
+        for lower in combinations(parts, len(parts) - 1) if parts else ():
+            if (needed := ":".join(terms.get(tuple(sorted(lower)), lower)), target) not in paths:
+                kind = "main effects" if len(lower) == 1 else "two-way interactions"
                 raise model_error(
-                    line,
-                    f"the interaction '{source}' needs its main effects. Add '{target} ~ {part}'.",
+                    term.line,
+                    f"the interaction '{source}' needs its {kind}. Add '{target} ~ {needed}'.",
                 )
-    model = Model(constructs, tuple(paths), interactions)
+    directions = [each for each in statements if each.operator in DIRECTIONS]
+    model = Model(constructs, tuple(paths), interactions, _hypotheses(paths, directions, names))
     _check_blocks(model)
     _check_graph(model)
     return model
+
+
+def _hypotheses(
+    paths: dict[Path, Term], directions: list[Statement], names: "_Names"
+) -> dict[Path, Hypothesis]:
+    by_label: dict[str, Path] = {}
+    for path, term in paths.items():
+        if (label := term.prefix) is None:
+            continue
+        if re.fullmatch(r"[-−\d.]+", label):
+            raise model_error(term.line, f"PLS fixes no path at a value. Delete '{label}*'.")
+        if names.knows(label) and not re.match(r"(?i)h[_.]?\d", label):
+            raise model_error(
+                term.line,
+                f"'{label}' is a column or a construct, so it cannot label a hypothesis. For an "
+                f"interaction, write '{label}:{path[0]}'.",
+            )
+        if by_label.setdefault(label, path) != path:
+            raise model_error(term.line, f"'{label}' labels two paths. Give each its own label.")
+    signs: dict[str, int] = {}
+    for each in directions:
+        (label,), sign = each.left.names, DIRECTIONS[each.operator]
+        if label not in by_label:
+            raise model_error(
+                each.left.line, f"no path is labelled '{label}', as in 'outcome ~ {label}*cause'."
+            )
+        if signs.setdefault(label, sign) != sign:
+            raise model_error(each.left.line, f"'{label}' is given both directions.")
+    return {path: Hypothesis(label, signs.get(label, 0)) for label, path in by_label.items()}
 
 
 class _Names:
@@ -62,6 +106,22 @@ class _Names:
 
     def __init__(self, constructs: list[str], columns: list[str]) -> None:
         self.constructs, self.columns = list(dict.fromkeys(constructs)), columns
+
+    def knows(self, name: str) -> bool:
+        return fold(name) in map(fold, [*self.constructs, *self.columns])
+
+    def without_ranges(self, terms: Sequence[Term]) -> Iterator[Term]:
+        """'x1-x3' is x1, x2 and x3, in whatever order the data has them, unless it is a name."""
+        for term in terms:
+            name = ":".join(term.names)
+            if not (found := len(name) < 200 and _RANGE.fullmatch(name)) or self.knows(name):
+                yield term
+                continue
+            stem, first, ending, last = found.groups()
+            if not 0 < int(last) - int(first) < MOST_INDICATORS:
+                raise model_error(term.line, f"the range '{name}' must count up to a later item.")
+            for number in range(int(first), int(last) + 1):
+                yield replace(term, names=(f"{stem}{number:0{len(first)}}{ending}",))
 
     def resolve(self, name: str, line: int, within: str | None = None) -> tuple[str, bool]:
         """The name's own spelling, and whether it is a construct's."""
@@ -91,7 +151,7 @@ def _constructs(statements: list[Statement], names: _Names) -> dict[str, Constru
         name = statement.left.names[0]
         if operators.setdefault(name, statement.operator) != statement.operator:
             raise model_error(statement.left.line, f"'{name}' has both '=~' and '<~'. Choose one.")
-        terms.setdefault(name, []).extend(statement.right)
+        terms.setdefault(name, []).extend(names.without_ranges(statement.right))
     if sum(map(len, terms.values())) > MOST_INDICATORS:
         raise InputError(f"A model may have at most {MOST_INDICATORS:,} indicators.")
     constructs = {}
@@ -110,7 +170,14 @@ def _constructs(statements: list[Statement], names: _Names) -> dict[str, Constru
                 )
             found.append(member)
         mode = "A" if operators[name] == "=~" else "B"
-        constructs[name] = Construct(name, tuple(each for each, _ in found), mode, found[0][1])
+        if (fixed := {term.prefix for term in block}) not in ({None}, {"1"}):
+            raise model_error(
+                block[0].line,
+                f"PLS fixes no single loading of '{name}'. Delete each '*' and what is before it, "
+                "or for unit weights put '1*' before every indicator.",
+            )
+        members = tuple(each for each, _ in found)
+        constructs[name] = Construct(name, members, mode, found[0][1], fixed == {"1"})
     return constructs
 
 
@@ -157,9 +224,3 @@ def _check_graph(model: Model) -> None:
     except graphlib.CycleError as error:
         cycle = " → ".join(error.args[1])
         raise InputError(f"The paths form a cycle: {cycle}. Delete one of them.") from None
-    linked = {name for edge in edges for name in edge}
-    if alone := [name for name in model.constructs if name not in linked]:
-        raise InputError(
-            f"No path leads to or from {listing(alone)}, and PLS takes a construct's weights from "
-            "its neighbours. Add a line 'outcome ~ cause', or delete the construct."
-        )

@@ -2,12 +2,14 @@
 
 import re
 import unicodedata
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 
 from steadfit.base.errors import InputError
 
 OPERATORS = ("=~", "<~", "~")
+DIRECTIONS = {">": 1, "<": -1}
+RANGE_MARKS = ("-", "–", "—", "...", "..", "…")
 MOST_CHARACTERS = 1_000_000
 
 # Full-width forms are what a Chinese or Japanese keyboard types, and curly quotes what Word does.
@@ -26,7 +28,8 @@ _ADVICE = {
     "~~": "PLS estimates no covariances, so '~~' has no meaning here. Delete the line.",
     ":=": "Indirect and total effects are reported without being defined. Delete the line.",
     "==": "PLS takes no constraints. Delete the line.",
-    "*": "PLS takes no labels or fixed values. For an interaction, write 'a:b'.",
+    ">": "Give a hypothesis its direction on a line of its own, as in 'H1 > 0'.",
+    "<": "Give a hypothesis its direction on a line of its own, as in 'H1 < 0'.",
     ",": "Separate names with '+'.",
     "=": "Did you mean '=~'?",
     "~=": "Did you mean '=~'?",
@@ -37,14 +40,17 @@ _ADVICE = {
 
 @dataclass(frozen=True)
 class Term:
-    """One name, or the two names of an interaction, and the line it is written on."""
+    """One name, or those of an interaction, with its line and whatever stands before a '*'."""
 
     names: tuple[str, ...]
     line: int
+    prefix: str | None = None
 
 
 @dataclass(frozen=True)
 class Statement:
+    """With an operator among `DIRECTIONS`, `left` is a label and nothing is on the right."""
+
     left: Term
     operator: str
     right: tuple[Term, ...]
@@ -95,6 +101,9 @@ def _tokens(text: str, line: int) -> list[_Token]:
             tokens.append(_Token(unicodedata.normalize("NFKC", symbol), False, line))
         elif kind != "comment":
             tokens.append(_Token(match[kind].strip(), True, line))
+            last = tokens[-3:]
+            if len(last) == 3 and last[1].text in RANGE_MARKS and all(x.is_name for x in last):
+                tokens[-3:] = [_Token("".join(each.text for each in last), True, line)]
     return tokens
 
 
@@ -118,8 +127,10 @@ def _split(text: str) -> list[list[_Token]]:
 
 
 def _statements(tokens: list[_Token]) -> list[Statement]:
+    if len(tokens) == 3 and tokens[1].is_symbol(*DIRECTIONS) and tokens[2].text == "0":
+        return [Statement(Term((tokens[0].text,), tokens[0].line), tokens[1].text, ())]
     for token in tokens:
-        if not token.is_name and token.text not in (*OPERATORS, "+", ":"):
+        if not token.is_name and token.text not in (*OPERATORS, "+", ":", "*"):
             advice = _ADVICE.get(token.text, _HOW)
             raise model_error(token.line, f"unexpected '{token.text}'. {advice}")
     places = [place for place, token in enumerate(tokens) if token.is_symbol(*OPERATORS)]
@@ -132,6 +143,10 @@ def _statements(tokens: list[_Token]) -> list[Statement]:
     operator = tokens[places[0]]
     left = _terms(tokens[: places[0]], operator, "before")
     right = _terms(tokens[places[0] + 1 :], operator, "after")
+    if labelled := [term for term in left if term.prefix is not None]:
+        raise model_error(
+            labelled[0].line, f"'*' can stand only on the right of '{operator.text}'."
+        )
     for term in left if operator.text == "~" else left + right:
         if len(term.names) > 1:
             name = ":".join(term.names)
@@ -159,7 +174,11 @@ def _terms(tokens: list[_Token], operator: _Token, side: str) -> tuple[Term, ...
         if before.is_symbol("+"):
             terms.append(Term((token.text,), token.line))
         elif before.is_symbol(":"):
-            terms[-1] = Term((*terms[-1].names, token.text), terms[-1].line)
+            terms[-1] = replace(terms[-1], names=(*terms[-1].names, token.text))
+        elif before.is_symbol("*"):
+            if terms[-1].prefix is not None or len(terms[-1].names) > 1:
+                raise model_error(token.line, "unexpected '*'. For an interaction, write 'a:b:c'.")
+            terms[-1] = Term((token.text,), token.line, terms[-1].names[0])
     if not tokens[-1].is_name:
         raise model_error(tokens[-1].line, f"a name is missing after '{tokens[-1].text}'.")
     return tuple(terms)

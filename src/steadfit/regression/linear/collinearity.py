@@ -24,12 +24,8 @@ MOST_SENTENCES, MOST_PARTNERS = 3, 8
 WIDEST_MATRIX = 20
 METHOD = (
     "Collinearity was assessed by variance inflation factors, and by the condition indices and "
-    "variance-decomposition proportions of the uncentred columns scaled to unit length (Belsley, "
-    "Kuh and Welsch, 1980)."
-)
-BELSLEY = (
-    "Belsley, D. A., Kuh, E., and Welsch, R. E. (1980). Regression diagnostics: Identifying "
-    "influential data and sources of collinearity. Wiley."
+    "variance-decomposition proportions of the uncentred columns scaled to unit length (Belsley "
+    "et al., 1980)."
 )
 
 
@@ -141,7 +137,7 @@ class Collinearity(Result):
         )
         chart = Chart("collinearity", self.title, caption, partial(_draw, self))
         charts = [chart] if self.rank > 1 else []
-        return [Section(self._tables(), self._findings(), [METHOD], charts, citations=[BELSLEY])]
+        return [Section(self._tables(), self._findings(), [METHOD], charts)]
 
     def _tables(self) -> Iterator[Table]:
         yield self._inflation_table()

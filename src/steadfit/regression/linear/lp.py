@@ -1,7 +1,7 @@
 """Lp regression: the lasso, ridge, and everything between and beyond."""
 
 import warnings
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
 from functools import cached_property
 from typing import Any
@@ -25,14 +25,6 @@ from steadfit.regression.tuning import CHOSEN_BY, Tuning
 from steadfit.stats.folds import fold_count
 
 WIDEST_GAP = 1e-7
-TIBSHIRANI = (
-    "Tibshirani, R. (1996). Regression shrinkage and selection via the lasso. Journal of the Royal "
-    "Statistical Society, Series B, 58(1), 267–288."
-)
-FRANK_FRIEDMAN = (
-    "Frank, I. E., and Friedman, J. H. (1993). A statistical view of some chemometrics regression "
-    "tools. Technometrics, 35(2), 109–135."
-)
 
 
 class LpFit(PenalisedFit):
@@ -114,9 +106,6 @@ class LpFit(PenalisedFit):
     def _method(self) -> str:
         source = "Tibshirani, 1996" if self.p == 1 else "Frank and Friedman, 1993"
         return f"least squares with {self._name} ({source}){self._shrinking()}."
-
-    def _citations(self) -> Iterable[str]:
-        return [TIBSHIRANI if self.p == 1 else FRANK_FRIEDMAN]
 
 
 @documented(LpOptions)

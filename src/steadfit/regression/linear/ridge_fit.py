@@ -1,6 +1,6 @@
 """A ridge fit: its sampling errors, its posterior and its path. All are computed on first use."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from functools import cached_property, partial
 from typing import Any
 
@@ -22,10 +22,6 @@ from steadfit.regression.tuning import CHOSEN_BY, Tuning, alpha_axis
 from steadfit.stats.student import critical_value
 
 MOST_PATH_ROWS = 20
-HOERL_KENNARD = (
-    "Hoerl, A. E., and Kennard, R. W. (1970). Ridge regression: Biased estimation for "
-    "nonorthogonal problems. Technometrics, 12(1), 55–67."
-)
 
 
 class RidgeFit(PenalisedFit, WithIntervals):
@@ -221,9 +217,6 @@ class RidgeFit(PenalisedFit, WithIntervals):
             f"that the penalty implies{', averaged over α' if self._beliefs else ''}."
         )
 
-    def _citations(self) -> Iterable[str]:
-        return [HOERL_KENNARD]
-
     def _path_charts(self) -> Iterator[Chart]:
         yield from super()._path_charts()
         caption = (
@@ -238,9 +231,6 @@ class BayesFit(RidgeFit):
     """The posterior under a normal prior, whose mean is a ridge estimate."""
 
     title = "Bayesian regression"
-
-    def _citations(self) -> Iterable[str]:
-        return ()
 
     def _method(self) -> str:
         prior = "a given covariance"

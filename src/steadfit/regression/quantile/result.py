@@ -27,11 +27,6 @@ _SE_METHODS = {
     "nid": "the Hendricks–Koenker sandwich",
     "ker": "Powell's kernel sandwich",
 }
-_CITATIONS = (
-    "Koenker, R., and Bassett, G. (1978). Regression quantiles. Econometrica, 46(1), 33–50.",
-    "Koenker, R., and Machado, J. A. F. (1999). Goodness of fit and related inference processes "
-    "for quantile regression. Journal of the American Statistical Association, 94(448), 1296–1310.",
-)
 MOST_PANELS = 12
 
 
@@ -241,12 +236,8 @@ class QuantileRegression(Regression):
             f"linear quantile regression (Koenker and Bassett, 1978) at τ = {_levels(self.taus)}, "
             f"solved exactly. Standard errors are from {_SE_METHODS[self.options.se]} with the "
             f"Hall–Sheather bandwidth, and {100 * self.options.confidence:g}% intervals use the t "
-            "distribution. Fit is measured by the pseudo-R² of Koenker and Machado (1999)."
-            + compared
+            "distribution. Fit is measured by a pseudo-R² (Koenker and Machado, 1999)." + compared
         )
-
-    def _citations(self) -> Iterable[str]:
-        return _CITATIONS
 
     def _charts(self) -> Iterable[Chart]:
         yield _coefficient_chart(self)

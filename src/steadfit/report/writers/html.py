@@ -18,14 +18,20 @@ LONGEST_WORD = 14
 
 
 def render(result: Result, name: Path) -> bytes:
+    content = document(result)
+    charts = [(kind, chart) for kind, chart in result.charts().items() if not chart.extra]
     figures = [
-        {"name": kind, "chart": chart, "svg": _inline(chart, kind)}
-        for kind, chart in result.charts().items()
-        if not chart.extra
+        {
+            "name": kind,
+            "number": content.figure_number(at),
+            "chart": chart,
+            "svg": _inline(chart, kind),
+        }
+        for at, (kind, chart) in enumerate(charts)
     ]
     template = _templates().get_template("report.html")
     parts = functools.partial(column_widths.parts, page=PAGE_POINTS)
-    page = template.render(document=document(result), figures=figures, parts=parts)
+    page = template.render(document=content, figures=figures, parts=parts)
     return page.lstrip().encode(errors="replace")
 
 

@@ -48,6 +48,7 @@ _ESCAPES = str.maketrans(
         **dict.fromkeys("\u2009\u202f", r"\,"),
         "’": "'",
         "–": r"\textendash{}",
+        "—": r"\textemdash{}",
         "…": r"\ldots{}",
     }
 )

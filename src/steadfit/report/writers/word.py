@@ -23,7 +23,6 @@ from steadfit.report import column_widths
 from steadfit.report.document import ShownTable, document
 
 TEXT_WIDTH, TALLEST_FIGURE = Mm(166), Mm(215)
-UNBROKEN_ROWS = 25
 
 _EXPONENT = re.compile("(?<=×10)([⁻⁰¹²³⁴-⁹]+)")
 _BREAK = {"\n": '</w:t><w:br/><w:t xml:space="preserve">'}
@@ -46,17 +45,21 @@ def render(result: Result, name: Path) -> bytes:
             word.add_heading(title)
         for item in items:
             word.add_paragraph(item, "List Bullet")
+    charts = (chart for chart in result.charts().values() if not chart.extra)
+    figures = [(content.figure_number(place), chart) for place, chart in enumerate(charts)]
+    if content.paper:
+        _add_exhibits(word, "Results", content.paper, figures[:1])
     word.add_heading("Methods")
-    for paragraph in (content.methods, *content.references):
-        word.add_paragraph(paragraph)
-    figures = [chart for chart in result.charts().values() if not chart.extra]
-    if figures:
-        word.add_heading("Figures")
-    for number, chart in enumerate(figures, 1):
-        _add_figure(word, number, chart)
-    word.add_heading("Tables")
-    for number, table in enumerate(content.tables, 1):
-        _add_table(word, number, table)
+    word.add_paragraph(content.methods)
+    if content.references:
+        word.add_heading("References")
+    for work in content.references:
+        line = word.add_paragraph(work).paragraph_format
+        line.left_indent, line.first_line_indent, line.space_after = Mm(8), Mm(-8), Pt(3)
+    if content.paper:
+        word.add_heading("Appendix", 0).paragraph_format.page_break_before = True
+    _add_exhibits(word, "Figures", [], figures[bool(content.paper) :])
+    _add_exhibits(word, "Tables", content.tables, [])
     word.add_heading("To repeat this run")
     for option, value in content.settings:
         line = word.add_paragraph(f"{option}\t{value}", "Table Text").paragraph_format
@@ -82,10 +85,28 @@ def _blank() -> Any:
         style.font.color.rgb = RGBColor(0, 0, 0)
         spacing = style.paragraph_format
         spacing.space_before, spacing.space_after, spacing.line_spacing = Pt(before), Pt(after), 1
+    footer = page.footer.paragraphs[0]
+    footer.alignment, footer.style = WD_ALIGN_PARAGRAPH.CENTER, "Table Text"
+    footer._p.append(
+        parse_xml(
+            f'<w:fldSimple {nsdecls("w")} w:instr="PAGE"><w:r><w:t>1</w:t></w:r></w:fldSimple>'
+        )
+    )
     about = word.core_properties
     about.author = about.comments = ""
     about.created = about.modified = datetime.now(UTC)
     return word
+
+
+def _add_exhibits(
+    word: Any, heading: str, tables: list[ShownTable], figures: list[tuple[str, Chart]]
+) -> None:
+    if tables or figures:
+        word.add_heading(heading)
+    for table in tables:
+        _add_table(word, table)
+    for number, chart in figures:
+        _add_figure(word, number, chart)
 
 
 def _add_caption(word: Any, label: str, text: str) -> None:
@@ -95,7 +116,7 @@ def _add_caption(word: Any, label: str, text: str) -> None:
     caption.paragraph_format.keep_with_next = caption.paragraph_format.keep_together = True
 
 
-def _add_figure(word: Any, number: int, chart: Chart) -> None:
+def _add_figure(word: Any, number: str, chart: Chart) -> None:
     figure = drawn(chart)
     width, height = map(Inches, figure.get_size_inches())
     scale = min(1, TEXT_WIDTH / width, TALLEST_FIGURE / height)
@@ -104,17 +125,18 @@ def _add_figure(word: Any, number: int, chart: Chart) -> None:
     word.paragraphs[-1].alignment = WD_ALIGN_PARAGRAPH.CENTER
 
 
-def _add_table(word: Any, number: int, table: ShownTable) -> None:
-    _add_caption(word, f"Table {number}. {table.title}.", table.caption)
+def _add_table(word: Any, table: ShownTable) -> None:
+    _add_caption(word, f"Table {table.number}. {table.title}.", table.caption)
     for place, part in enumerate(column_widths.parts(table, TEXT_WIDTH.pt)):
         if place:
-            _add_caption(word, f"Table {number}, continued.", "")
-        word.element.body.sectPr.addprevious(parse_xml(_table_xml(part)))
-    if table.cut or not table.length:
-        word.add_paragraph(table.cut or "No rows.", "Table Text")
+            _add_caption(word, f"Table {table.number}, continued.", "")
+        word.element.body.sectPr.addprevious(parse_xml(_table_xml(part, bool(table.note))))
+    if table.note or not table.length:
+        note = word.add_paragraph(table.note or "No rows.", "Table Text").paragraph_format
+        note.space_before, note.keep_together = Pt(4), True
 
 
-def _table_xml(part: column_widths.Part) -> str:
+def _table_xml(part: column_widths.Part, noted: bool) -> str:
     """Written as XML, because python-docx has no rules and is slow cell by cell."""
     twips = [int(share * TEXT_WIDTH.twips) for share in part.shares]
 
@@ -150,8 +172,8 @@ def _table_xml(part: column_widths.Part) -> str:
             f'<w:tblLayout w:type="fixed"/><w:tblCellMar>{margins}</w:tblCellMar></w:tblPr>',
             f"<w:tblGrid>{grid}</w:tblGrid>",
             row(headers, header=True, with_next=True),
-            *(row(texts, with_next=len(body) < UNBROKEN_ROWS) for texts in body),
-            row(last, with_next=False),
+            *(row(texts, with_next=part.stays_with_next(at)) for at, texts in enumerate(body)),
+            row(last, with_next=noted),
             "</w:tbl>",
         ]
     )

@@ -109,9 +109,7 @@ class Classification(Result):
         caption = "From the held-out probabilities, for each class against the rest."
         roc = Chart("roc", "ROC curve", caption, partial(_draw_roc, self))
         summary = islice(self._tables(), 3)
-        own = Section(
-            self._tables(), self._findings(), methods, [chart, roc], summary, screening.citations
-        )
+        own = Section(self._tables(), self._findings(), methods, [chart, roc], summary)
         ranking, charts = islice(screening.tables, 1), chain(screening.charts, outcome.charts)
         return [own, Section(ranking, screening.findings, charts=charts)]
 

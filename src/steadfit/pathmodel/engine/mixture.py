@@ -1,0 +1,96 @@
+"""A mixture of systems of regressions, each with normal errors, fitted by EM."""
+
+import numpy as np
+
+from steadfit.base.jit import jit
+from steadfit.stats.vectors import add_multiple, dot, solve_positive
+
+COLLAPSED = 1e-4
+"""A share or a variance from which no start comes back."""
+
+
+@jit
+def climb(
+    Y: np.ndarray,
+    weights: np.ndarray,
+    equations: np.ndarray,
+    members: np.ndarray,
+    tolerance: float,
+    most: int,
+    coefficients: np.ndarray,
+) -> float:
+    """From `members` (segments × rows) to a maximum, whose ln L is returned; NaN if it collapses.
+
+    Y is variables × rows. A row of `equations` holds the number of predictors, the target and the
+    predictors, as places in Y. `coefficients` (segments × equations) gets each one's slopes, and
+    last its variance. `members` gets the posterior probabilities.
+    """
+    (K, n), total, before = members.shape, weights.sum(), -np.inf
+    J, widest = len(Y), equations.shape[1]
+    held, scaled, residual = np.empty(n), np.empty(n), np.empty(n)
+    gram, system = np.empty((J, J)), np.empty((widest, widest))
+    for _ in range(most):
+        for s in range(K):
+            own = members[s]
+            for i in range(n):
+                held[i] = own[i] * weights[i]
+            size = held.sum()
+            for a in range(J):
+                for i in range(n):
+                    scaled[i] = held[i] * Y[a, i]
+                for b in range(a + 1):
+                    gram[a, b] = gram[b, a] = dot(scaled, Y[b])
+            if not size > COLLAPSED * total:
+                return np.nan
+            own.fill(np.log(size / total))
+            for e in range(len(equations)):
+                beta = coefficients[s, e]
+                variance = _regress(gram, equations[e], system, beta) / size
+                if not variance > COLLAPSED:
+                    return np.nan
+                beta[-1] = variance
+                residual.fill(0.0)
+                add_multiple(residual, 1.0, Y[equations[e, 1]])
+                for j in range(equations[e, 0]):
+                    add_multiple(residual, -beta[j], Y[equations[e, 2 + j]])
+                constant, factor = np.log(2 * np.pi * variance) / 2, 0.5 / variance
+                for i in range(n):
+                    own[i] -= constant + factor * residual[i] ** 2
+        reached = _normalise(members, weights)
+        if abs(reached - before) < tolerance:
+            break
+        before = reached
+    return reached
+
+
+@jit
+def _regress(gram: np.ndarray, equation: np.ndarray, system: np.ndarray, beta: np.ndarray) -> float:
+    """The slopes into `beta`. Returns the residual sum of squares, or NaN if singular."""
+    count, target = equation[0], equation[1]
+    for j in range(count):
+        beta[j] = gram[equation[2 + j], target]
+        for k in range(j + 1):
+            system[j, k] = gram[equation[2 + j], equation[2 + k]]
+    if not solve_positive(system, beta, count):
+        return np.nan
+    left = gram[target, target]
+    for j in range(count):
+        left -= beta[j] * gram[equation[2 + j], target]
+    return left
+
+
+@jit
+def _normalise(members: np.ndarray, weights: np.ndarray) -> float:
+    """From log joint densities to probabilities. Returns ln L."""
+    total = 0.0
+    for i in range(members.shape[1]):
+        top, summed = members[0, i], 0.0
+        for s in range(1, len(members)):
+            top = max(top, members[s, i])
+        for s in range(len(members)):
+            members[s, i] = np.exp(members[s, i] - top)
+            summed += members[s, i]
+        for s in range(len(members)):
+            members[s, i] /= summed
+        total += weights[i] * (top + np.log(summed))
+    return total
