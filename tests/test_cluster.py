@@ -14,6 +14,7 @@ import scipy.sparse
 
 import steadfit as sf
 from benchmarks.studies.screening_findings import counts
+from benchmarks.studies.survey_analyses import chain
 from steadfit.base.blocks import Pool
 from steadfit.base.cluster import connect
 from steadfit.examples import survey, wide
@@ -125,3 +126,18 @@ def test_an_unreachable_scheduler_is_named():
         address = f"tcp://127.0.0.1:{unused.getsockname()[1]}"
         with pytest.raises(sf.InputError, match="No Dask scheduler"), connect(address, 0.5):
             pass
+
+
+def test_the_analyses_of_a_survey(client):
+    data, model = chain(np.random.default_rng(0), "skewed", 150)
+    fit, other = sf.path_model(model, data), sf.path_model(model + " + X", data)
+
+    def tables(**work):
+        found = fit.fit_test(600, **work).endogeneity(1500, **work).tetrads(1500, **work)
+        found = found.nca("Y", 1500, **work).segments(2, 3, **work)
+        return found.compare(other, repeats=2, **work).tables()
+
+    alone = tables(n_jobs=1)
+    for work in ({"n_jobs": 2}, {"client": client}):
+        for name, table in tables(**work).items():
+            pd.testing.assert_frame_equal(table, alone[name])

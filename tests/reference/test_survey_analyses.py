@@ -164,8 +164,8 @@ def test_the_gaussian_copula(load, case):
     theirs, fit, _ = load("copula", case)
     found = fit.endogeneity(2000)
     tests = found.endogeneity_tests.query("target == @theirs['target']")
-    first = tests[tests["terms"] == "alone"].head(1)
-    for rows, name in ((tests[tests["terms"] == "all"], "all"), (first, "first_only")):
+    first = tests[tests["copula_terms"] == "alone"].head(1)
+    for rows, name in ((tests[tests["copula_terms"] == "all"], "all"), (first, "first_only")):
         lm = theirs["lm_mid_rank"][name]
         assert_allclose(rows["path"], [lm[x] for x in rows["source"]], atol=1e-8)
         assert_allclose(rows["estimate"], [lm[f"copula_{x}"] for x in rows["source"]], atol=1e-8)
@@ -179,7 +179,7 @@ def test_the_gaussian_copula(load, case):
         )
     assert set(tests["verdict"]) == {"not informative"}
     if case == "corp_rep":  # with the ranks held fixed it would be 0.35
-        assert tests.query("terms == 'all' and source == 'CUSA'")[
+        assert tests.query("copula_terms == 'all' and source == 'CUSA'")[
             "std_error"
         ].item() == pytest.approx(0.48, abs=0.04)
 

@@ -110,6 +110,10 @@ def _refuse_usual(
 
 def _ratings(values: np.ndarray, block: Sequence[int]) -> tuple[list[int], Scale] | None:
     """The block's items that look like ratings, and the run of whole numbers that they share."""
+    pooled = np.unique(values[:, block])
+    for low, high in COMMONEST_SCALES:
+        if pooled[~np.isnan(pooled)].tolist() == list(range(low, high + 1)):
+            return list(block), (low, high)
     whole = np.array(block)[~(values[:5, block] % 1 > 0).any(axis=0)].tolist()
     used = {j: np.unique(values[:, j][~np.isnan(values[:, j])]) for j in whole}
     used = {j: seen for j, seen in used.items() if _is_rating(seen)}

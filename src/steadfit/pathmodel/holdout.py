@@ -13,8 +13,8 @@ from steadfit.base.seeds import stream
 from steadfit.pathmodel.design import Design
 from steadfit.pathmodel.fitted import Fitted
 from steadfit.pathmodel.fitters.least_squares import LeastSquaresFitter
-from steadfit.pathmodel.fitting import Estimates, products_of
-from steadfit.pathmodel.moments import Moments, submatrix
+from steadfit.pathmodel.fitting import products_of
+from steadfit.pathmodel.moments import submatrix
 from steadfit.pathmodel.options import PathOptions
 from steadfit.pathmodel.resampling import FOLDS
 from steadfit.stats import intervals, shape
@@ -66,10 +66,12 @@ def composite_fitter(fitted: Fitted, options: PathOptions) -> LeastSquaresFitter
     )
 
 
-def cross_validate(fitted: Fitted, options: PathOptions, pool: Pool) -> HeldOut:
+def cross_validate(
+    fitted: Fitted, options: PathOptions, pool: Pool, benchmarks: bool = True
+) -> HeldOut:
     fitter = composite_fitter(fitted, options)
     order, trusted = in_causal_order(fitter.design), (fitted.least_squares or fitted).fit.trusted
-    work = partial(_repeat, fitter, order, trusted)
+    work = partial(_repeat, fitter, order, trusted, benchmarks)
     squared, absolute, count, failed = pool.map(work, range(options.repeats), add_each)
     count = np.where(count, count, np.nan)
     ends = np.cumsum([len(fitter.design.item_blocks[target]) for target in order])
@@ -100,49 +102,56 @@ def cvpat(
 
 
 def _repeat(
-    fitter: LeastSquaresFitter, order: list[int], trusted: np.ndarray, repeat: int
+    fitter: LeastSquaresFitter, order: list[int], trusted: np.ndarray, benchmarks: bool, repeat: int
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray, int]:
-    """One split into folds: the errors of the model and the benchmarks, by row and item."""
+    """One split into folds: the errors of the model and any benchmarks, by row and item."""
     design, options, values = fitter.design, fitter.options, fitter.values
     fold = shuffled_folds(len(values), options.folds, stream(options.seed, FOLDS, repeat))
     items = [j for target in order for j in design.item_blocks[target]]
-    errors, failed = np.full((3, len(values), len(items)), np.nan), 0
+    owners = [target for target in order for _ in design.item_blocks[target]]
+    errors, failed = np.full((3 if benchmarks else 1, len(values), len(items)), np.nan), 0
     for span in spans(options.folds, fitter.batch_size):
         held = fold == np.arange(span.start, span.stop)[:, None]
         training = fitter.moments_of(~held & trusted)
         fits = fitter.from_moments(training)
         failed += int((~fits.usable).sum())
-        for b in np.flatnonzero(fits.usable).tolist():
-            predicted = _predicted(fitter, order, training.of(b), fits, b, values[held[b]])
-            own = training.mean[b, items] + training.sd[b, items] * predicted
-            errors[:, held[b]] = values[held[b]][:, items] - own
+        usable, (R, W) = (
+            np.flatnonzero(fits.usable).tolist(),
+            (training.correlation, fits.item_weights[:, 0]),
+        )
+        if not usable:
+            continue
+        rows = [np.flatnonzero(held[b]) for b in usable]
+        Z = [
+            fitter.standardised(training, b, values[own])
+            for b, own in zip(usable, rows, strict=True)
+        ]
+        at, own = np.repeat(usable, list(map(len, rows))), np.concatenate(rows)
+        centres = np.zeros((len(W), 0))
+        if design.products:
+            centres = (training.shares[:, None] @ products_of(design, training.scores(W)))[:, 0]
+        scores = np.vstack([z @ W[b] for b, z in zip(usable, Z, strict=True)])
+        scores = _predict_scores(fitter, order, scores, fits.paths[at, 0], centres[at])
+        predicted = [scores[:, owners] * (R @ W)[:, items, owners][at]]
+        if benchmarks:
+            slopes = _linear_slopes(fitter, order, R[usable])
+            predicted += [np.vstack(list(map(np.matmul, Z, slopes))), 0 * predicted[0]]
+        mean, sd = (each[:, items][at] for each in (training.mean, training.sd))
+        errors[:, own] = values[:, items][own] - mean - sd * np.stack(predicted)
     known, errors = np.isfinite(errors).astype(int), np.nan_to_num(errors)
     return errors**2, np.abs(errors), known, failed
 
 
-def _predicted(
-    fitter: LeastSquaresFitter,
-    order: list[int],
-    training: Moments,
-    fits: Estimates,
-    b: int,
-    rows: np.ndarray,
-) -> np.ndarray:
-    """The targets' standardised items, by each of the three predictors."""
-    design, Z = fitter.design, fitter.scale(training).apply(rows)
-    R, W = training.correlation[0], fits.item_weights[b, 0]
-    centres = np.zeros(0)
-    if design.products:
-        centres = training.shares[0] @ products_of(design, training.scores(W[None])[0])
-    scores = _predict_scores(fitter, order, Z @ W, fits.paths[b, 0], centres)
-    by_model, by_regression, solved = [], [], {}
+def _linear_slopes(fitter: LeastSquaresFitter, order: list[int], R: np.ndarray) -> np.ndarray:
+    """Folds × items × the targets' items."""
+    parts, inverses = [], {}
     for target in order:
-        block, given = design.item_blocks[target], _predictor_items(fitter, order, target)
-        by_model.append(np.outer(scores[:, target], R[block] @ W[:, target]))
-        if (key := tuple(given)) not in solved:
-            solved[key] = np.linalg.lstsq(submatrix(R, given), Z[:, given].T, rcond=1e-12)[0].T
-        by_regression.append(solved[key] @ submatrix(R, given, block))
-    return np.stack([model := np.hstack(by_model), np.hstack(by_regression), np.zeros_like(model)])
+        block, given = fitter.design.item_blocks[target], _predictor_items(fitter, order, target)
+        if (key := tuple(given)) not in inverses:
+            inverses[key] = np.linalg.pinv(submatrix(R, given), 1e-12, hermitian=True)
+        parts.append(np.zeros((*R.shape[:2], len(block))))
+        parts[-1][:, given] = inverses[key] @ submatrix(R, given, block)
+    return np.concatenate(parts, axis=2)
 
 
 def _predict_scores(
@@ -158,7 +167,8 @@ def _predict_scores(
     for target in order:
         products = products_of(design, causes) - centres
         places, sources = design.equations[target]
-        predicted[:, target] = np.hstack([causes, products])[:, sources] @ paths[places]
+        terms = np.hstack([causes, products])[:, sources] * paths[:, places]
+        predicted[:, target] = terms.sum(axis=1)
     return predicted
 
 

@@ -70,11 +70,6 @@ class Moments:
     def shares(self) -> np.ndarray:
         return self.counts / self.size[:, None]
 
-    def of(self, resample: int) -> "Moments":
-        parts = (self.counts, self.correlation, self.mean, self.sd)
-        counts, correlation, mean, sd = (each[resample : resample + 1] for each in parts)
-        return Moments(self.rows, counts, correlation, mean, sd, self.by_em)
-
     def scores(self, weights: np.ndarray) -> np.ndarray:
         """Z W for every row, held or not, with 0 for a missing z: resamples × rows × constructs."""
         rows = self.rows

@@ -118,6 +118,7 @@ def bootstrap(
     if len(options.levels) > 1:
         for name in ("paths", "loadings"):
             columns[name] |= intervals.band(drawn[name], options.confidence)
+    if len(options.levels) > 1 and fitter.design.edges:
         columns |= _across_levels(point.paths[0], drawn, jackknife, options.confidence)
     withheld = doubts.in_doubt(fitter.design, doubts.doubts(fitter.design, point))
     for name, mask in Effects.of(fitter).resting_on(withheld).items():

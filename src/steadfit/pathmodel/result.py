@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import field, replace
 from functools import cached_property
+from itertools import chain, islice
 from typing import Any, Self
 
 import numpy as np
@@ -98,8 +99,7 @@ class PathResult(Result):
             options=changed,
             settings=self.settings | changed.settings(),
         )
-        if "_standard" in vars(self):
-            vars(extended)["_standard"] = self._standard
+        vars(extended)["_built"] = self._built
         return extended
 
     def compare_groups(self, column: Any, groups: Sequence[str] = (), **work: Any) -> Self:
@@ -115,6 +115,7 @@ class PathResult(Result):
         self, folds: int = 10, *, repeats: int = 10, antecedents: str = "earliest", **work: Any
     ) -> Self:
         """PLSpredict and CVPAT, as `folds` gives them."""
+        self._by_rows("Cross-validation")
         given: dict[str, Any] = {"repeats": repeats, "antecedents": antecedents}
         options = replace(self.options, folds=checked("folds", folds, int, least=2), **given)
         holdout.check_predictable(self.fitted.design, folds, self.n_rows)
@@ -194,7 +195,7 @@ class PathResult(Result):
 
     def sections(self) -> list[Section]:
         last = Section(self._row_tables(), paper=self._paper())
-        return [*self._standard, *self.added.values(), last]
+        return [*self._standard(), *self.added.values(), last]
 
     def _paper(self) -> Iterator[PaperTable]:
         """A quantile fit has the tables of least squares beside its own."""
@@ -208,8 +209,14 @@ class PathResult(Result):
         yield from paper_tables(fitted, self.options, own, own | beside)
 
     @cached_property
-    def _standard(self) -> list[Section]:
-        return [analysis.section(self.fitted) for analysis in STANDARD]
+    def _built(self) -> dict[str, Section]:
+        return {}
+
+    def _standard(self) -> Iterator[Section]:
+        for analysis in STANDARD:
+            if analysis.__name__ not in self._built:
+                self._built[analysis.__name__] = analysis.section(self.fitted)
+            yield self._built[analysis.__name__]
 
     def _row_tables(self) -> Iterator[Table]:
         if self.options.n:
@@ -233,9 +240,10 @@ class PathResult(Result):
         if name in ("paths", "loadings", "weights", "r_squared"):  # these need no other table
             vars(self)[name] = getattr(self.fitted, name).copy()
         elif not name.startswith("_") and not hasattr(type(self), name) and "fitted" in vars(self):
-            for table in self.captioned_tables():
-                if table.name == name:
-                    vars(self)[name] = table.frame.copy()
+            sections = chain(self.added.values(), self._standard(), [Section(self._row_tables())])
+            tables = (table for each in sections for table in each.tables if table.name == name)
+            for table in islice(tables, 1):
+                vars(self)[name] = table.frame.copy()
         return object.__getattribute__(self, name)
 
     @cached_property

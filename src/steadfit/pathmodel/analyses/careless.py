@@ -57,10 +57,9 @@ def _with_and_without(fitted: Fitted) -> pd.DataFrame:
         rows = replace(rows, ratings=fitter.ratings, start=fitter.start)
         found = rows.fit(np.ones((1, len(rows.values)), int), [stream(fitter.options.seed, POINT)])
         other = where_usable(found, found.paths)
-    pair = [each[..., : len(design.written_edges)] for each in (own, other)]
-    both, without = pair[::-1] if dropped else pair
+    both, without = (other, own) if dropped else (own, other)
     columns = {"with_flagged": both, "without_flagged": without, "difference": without - both}
-    return fitted.by_level(fitted.ends(design.written_edges), columns)
+    return fitted.by_level(fitted.ends(design.edges), columns)
 
 
 def _findings(fitted: Fitted, reasons: pd.Series, paths: pd.DataFrame) -> Iterator[str]:

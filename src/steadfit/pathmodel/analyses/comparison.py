@@ -28,7 +28,7 @@ def section(
     rows, losses = [], []
     for at, (fitted, label) in enumerate(zip((first, second), NAMES, strict=True)):
         holdout.check_predictable(fitted.design, options.folds, len(fitted.fit.fitter.values))
-        held = holdout.cross_validate(fitted, options, pool.stage(at, 2))
+        held = holdout.cross_validate(fitted, options, pool.stage(at, 2), benchmarks=False)
         losses.append(held.by_target[fitted.target_named(name)][0, :, None])
         rows.append({"model": label, "target": name} | _criteria(fitted, name, options))
     test = holdout.cvpat(losses[0], losses[1], held.weights, options.confidence)

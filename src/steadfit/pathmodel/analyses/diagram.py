@@ -34,7 +34,7 @@ Rows = dict[tuple[str, str], dict[str, Any]]
 def section(fitted: Fitted) -> Section:
     model, central = fitted.design.model, fitted.central_tau
     nodes = len(model.constructs) + len(model.interactions)
-    if nodes > MOST_NODES or len(model.paths) + len(model.components) > MOST_ARROWS:
+    if nodes > MOST_NODES or not 0 < len(model.paths) + len(model.components) <= MOST_ARROWS:
         return Section()
     whole = len(model.items) <= MOST_INDICATORS
     is_crowded = len(model.items) > LEGIBLE_INDICATORS

@@ -1,7 +1,6 @@
 """The Gaussian copula check: whether a predictor's score goes with its equation's error."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
@@ -14,6 +13,8 @@ from steadfit.base.section import Section
 from steadfit.base.table import flag
 from steadfit.base.words import joined, listing
 from steadfit.pathmodel import assessment
+from steadfit.pathmodel.engine.copula import fit_copulas
+from steadfit.pathmodel.engine.equations import packed
 from steadfit.pathmodel.fitted import Fitted, arrows
 from steadfit.pathmodel.fitting import products_of
 from steadfit.pathmodel.moments import submatrix
@@ -25,8 +26,9 @@ from steadfit.stats.resampling import counts_together, replicate_together
 SKEWED, LARGE_SAMPLE = 2, 1000
 UNINFORMATIVE, SUSPECT, NOT_SHOWN = "not informative", "suggests endogeneity", "none shown"
 CAPTIONS = {
-    "endogeneity_tests": "Each predictor’s copula term, added to its equation with the others’ or "
-    "alone, and the path beside it, on uncorrected scores. These paths never replace the model’s.",
+    "endogeneity_tests": "Each predictor’s copula term, added to its equation with the others’ "
+    "or alone, and the path beside it, on uncorrected scores. These paths never replace the "
+    "model’s. The check needs normal residuals, which have a p-value of their own.",
     "predictor_shapes": "The copula needs a clearly non-normal, nearly continuous predictor. It "
     f"is not informative if normality stands, or if |skewness| is under {SKEWED} in under "
     f"{LARGE_SAMPLE:,} rows.",
@@ -42,84 +44,86 @@ class Test(NamedTuple):
     terms: str
 
 
-@dataclass(frozen=True, eq=False)
 class Copulas:
-    """`Y` is regressors × rows. `ranks` places each suspect's score among its distinct values."""
+    """The variables are the regressors, a constant, and each suspect's copula term."""
 
-    Y: np.ndarray
-    weights: np.ndarray | None
-    ranks: dict[int, np.ndarray]
-    tests: list[Test]
+    def __init__(
+        self, Y: np.ndarray, weights: np.ndarray, ranks: dict[int, np.ndarray], tests: list[Test]
+    ) -> None:
+        n, constant = Y.shape
+        self.Y = np.vstack([Y.T, np.ones((1 + len(ranks), n))])
+        self.weights, self.ranks = weights, np.array([*ranks.values()], np.uint32)
+        self.normal = ndtri(np.arange(1, 2 * n + 2) / (2 * n + 2))
+        term = {k: at for at, k in enumerate(ranks, constant + 1)}
+        self.predictors = [[*map(term.__getitem__, x.suspects), *x.sources] for x in tests]
+        pairs = zip(tests, self.predictors, strict=True)
+        self.equations = packed([[test.target, *own, constant] for test, own in pairs])
+        places = [
+            (e, at, len(x.suspects) + x.sources.index(k))
+            for e, x in enumerate(tests)
+            for at, k in enumerate(x.suspects)
+        ]
+        self.tests, self.terms, self.paths = np.transpose(places)
+
+    def estimate(self) -> Columns:
+        """For each test's suspects: the copula term, the path beside it, the term's VIF, and the
+        p-value of the residuals' normality."""
+        (slopes,) = self._slopes(Y := self.Y.copy(), np.ones((1, len(self.weights))))
+        S = np.cov(Y, aweights=self.weights)
+        vif = [assessment.variance_inflation(submatrix(S, own)) for own in self.predictors]
+        fits = zip(self.equations, slopes, strict=True)
+        residuals = (Y[x[1]] - beta[: x[0]] @ Y[x[2 : 2 + x[0]]] for x, beta in fits)
+        normality = np.array([shape.anderson_darling(each)[1] for each in residuals])
+        return {
+            "residual_p_value": normality[self.tests],
+            "term": slopes[self.tests, self.terms],
+            "path": slopes[self.tests, self.paths],
+            "vif": np.array([vif[e][at] for e, at in zip(self.tests, self.terms, strict=True)]),
+        }
 
     def resampled(self, size: int, generator: np.random.Generator) -> Columns:
-        return {"term": self.fit(counts_together(self.Y.shape[1], size, generator))["term"]}
+        slopes = self._slopes(self.Y.copy(), counts_together(len(self.weights), size, generator))
+        return {"term": slopes[:, self.tests, self.terms]}
 
-    def fit(self, counts: np.ndarray) -> Columns:
-        """By resample: each test's copula terms, the paths beside them, and the terms' VIFs."""
-        S = self._covariance(counts)
-        place = {k: len(self.Y) + at for at, k in enumerate(self.ranks)}
-        found: dict[str, list[np.ndarray]] = {"term": [], "path": [], "vif": []}
-        for target, sources, suspects, _ in self.tests:
-            columns = [*sources, *(place[k] for k in suspects)]
-            beta, _ = assessment.regression(S, columns, target)
-            found["term"].append(beta[:, len(sources) :])
-            found["path"].append(beta[:, list(map(sources.index, suspects))])
-            found["vif"].append(
-                assessment.variance_inflation(submatrix(S[:1], columns))[:, len(sources) :]
-            )
-        return {name: np.hstack(parts) for name, parts in found.items()}
-
-    def _covariance(self, counts: np.ndarray) -> np.ndarray:
-        """Of the regressors and then each c = Φ⁻¹(mid-rank / (n + 1)), ranked anew."""
-        (size, n), J = counts.shape, len(self.Y)
-        held = counts if self.weights is None else counts * self.weights
-        held = held * (n / held.sum(axis=1, keepdims=True))
-        X = np.empty((size, J + len(self.ranks), n))
-        X[:, :J] = self.Y
-        for at, ranks in enumerate(self.ranks.values(), J):
-            order = np.argsort(ranks)
-            tied = np.add.reduceat(
-                held[:, order], np.flatnonzero(np.diff(ranks[order], prepend=-1)), axis=1
-            )
-            X[:, at] = ndtri((tied.cumsum(axis=1) - tied / 2 + 0.5) / (n + 1))[:, ranks]
-        weighted = X * (held / n)[:, None]
-        means = weighted.sum(axis=2)
-        return weighted @ X.mT - means[:, :, None] * means[:, None]
+    def _slopes(self, Y: np.ndarray, counts: np.ndarray) -> np.ndarray:
+        held = counts * self.weights
+        held *= len(self.weights) / held.sum(axis=1, keepdims=True)
+        return fit_copulas(Y, self.ranks, self.normal, self.equations, held)
 
 
 def section(whole: Fitted, resamples: int, pool: Pool) -> Section:
     fitted = whole.by_least_squares
     design, options = fitted.design, fitted.options
     scores, answered = fitted.answered_scores(design.linked)
-    scores, weights = scores[answered], fitted.fit.fitter.weights
+    scores, weights = scores[answered], fitted.fit.fitter.row_weights[answered]
     causes = [k for k in design.measured if any(k == source for source, _ in design.written_edges)]
     ranks = {k: np.unique(scores[:, k].round(10), return_inverse=True)[1] for k in causes}
     binary = [k for k in causes if ranks[k].max(initial=0) < 2]
     ranks = {k: each for k, each in ranks.items() if k not in binary}
     if not ranks or len(scores) < 8:
         raise InputError("The copula needs 8 rows, and a predictor with more than two values.")
-    Y = np.hstack([scores, products_of(design, scores)]).T.copy()
-    copulas = Copulas(
-        Y, None if weights is None else weights[answered], ranks, list(_tests(fitted, list(ranks)))
-    )
-    point = {name: each[0] for name, each in copulas.fit(np.ones((1, len(scores)))).items()}
+    tests = list(_tests(fitted, list(ranks)))
+    copulas = Copulas(np.hstack([scores, products_of(design, scores)]), weights, ranks, tests)
+    point = copulas.estimate()
     drawn = replicate_together(
         copulas.resampled, resamples, len(scores), (options.seed, COPULA), pool
     )
     tested = intervals.summarise(point["term"], drawn["term"], options.confidence)
     shapes = _shapes(fitted, scores, list(ranks))
-    labels = [(*fitted.named((k, x.target)), x.terms) for x in copulas.tests for k in x.suspects]
-    frame = pd.DataFrame(labels, columns=["source", "target", "terms"]).assign(
+    labels = [(*fitted.named((k, x.target)), x.terms) for x in tests for k in x.suspects]
+    frame = pd.DataFrame(labels, columns=["source", "target", "copula_terms"]).assign(
         path=point["path"],
         estimate=point["term"],
         std_error=tested["std_error"],
         p_value=tested["p_value"],
         vif=point["vif"],
+        residual_p_value=point["residual_p_value"],
     )
     useless = (
         frame["source"].isin(shapes.loc[shapes["flag"].notna(), "construct"])
         | frame["p_value"].isna()
     )
+    useless |= ~(frame["residual_p_value"] >= 0.05)
     frame["verdict"] = flag(
         (useless.to_numpy(), UNINFORMATIVE),
         (tested["significant"], SUSPECT),
@@ -166,12 +170,12 @@ def _shapes(fitted: Fitted, scores: np.ndarray, suspects: list[int]) -> pd.DataF
 
 
 def _finding(frame: pd.DataFrame) -> str:
-    frame = frame[frame["terms"] == "all"]
+    frame = frame[frame["copula_terms"] == "all"]
     paths = {verdict: joined(arrows(rows)) for verdict, rows in frame.groupby("verdict")}
     if paths.keys() == {UNINFORMATIVE}:
         return (
-            "The copula check of endogeneity is not informative: no predictor is far enough from "
-            "normal."
+            "The copula check of endogeneity is not informative: it needs a clearly non-normal "
+            "predictor beside normal residuals."
         )
     sentences = {
         SUSPECT: (

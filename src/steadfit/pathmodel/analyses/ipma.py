@@ -100,24 +100,30 @@ def _ends(fitted: Fitted, scale: Sequence[float] | None, used: list[int]) -> np.
 
 
 def _finding(causes: pd.DataFrame, target: str) -> str:
-    lead = causes.loc[causes["importance"].abs().idxmax()]
-    text = (
-        f"{lead['construct']} is the most important to {target} ({lead['importance']:.2f} points "
-        f"for one), and performs at {lead['performance']:.0f} of 100."
+    names, importance, performance = (
+        causes[x].to_numpy() for x in ("construct", "importance", "performance")
     )
-    above, below = (causes[x] - causes[x].mean() for x in ("importance", "performance"))
-    if room := causes.loc[
-        (above > 0) & (below < 0) & (causes["importance"] > 0), "construct"
-    ].tolist():
-        text += f" Above average in importance and below it in performance: {joined(room)}."
+    lead = np.abs(importance).argmax()
+    text = (
+        f"{names[lead]} is the most important to {target} ({importance[lead]:.2f} points for one), "
+        f"and performs at {performance[lead]:.0f} of 100."
+    )
+    room = (importance > max(importance.mean(), 0)) & (performance < performance.mean())
+    if room.any():
+        text += (
+            " Above average in importance and below it in performance: "
+            f"{joined(names[room].tolist())}."
+        )
     return text
 
 
 def _notes(fitted: Fitted, items: pd.DataFrame, assumed: bool) -> Iterator[str]:
     if assumed:
-        scales = dict.fromkeys(f"{a:g} to {b:g}" for a, b in items[["low", "high"]].to_numpy())
+        scales = dict.fromkeys(
+            f"{a:g} to {b:g}" for a, b in zip(items["low"], items["high"], strict=True)
+        )
         yield f"Performance assumes scales from {joined(list(scales))}. If not, give `scale`."
-    if negative := items.loc[~(items["weight"] >= 0), "indicator"].tolist():
+    if negative := items["indicator"].to_numpy()[~(items["weight"].to_numpy() >= 0)].tolist():
         yield f"With a negative weight for {listing(negative)}, a score can fall outside 0 to 100."
     if fitted.doubts:
         yield "Importance rests on the paths, some of which have no verdict."

@@ -24,7 +24,7 @@ FEW_FOR_TRENDS = 200
 
 
 def section(fitted: Fitted) -> Section:
-    if len(fitted.taus) < 2:
+    if len(fitted.taus) < 2 or not fitted.design.edges:
         return Section()
     if fitted.inference is None:
         return Section(findings=list(_findings(fitted)))

@@ -26,7 +26,7 @@ def section(fitted: Fitted, options: PathOptions, pool: Pool) -> Section:
     design, order = fitted.design, holdout.in_causal_order(fitted.design)
     mse, mae = held.by_item(held.squared), held.by_item(held.absolute)
     errors = {
-        "q_squared": 1 - mse[0] / mse[2],
+        "q_squared": 1 - mse[0] / np.where(mse[2] > 0, mse[2], np.nan),
         "rmse": np.sqrt(mse[0]),
         "linear_rmse": np.sqrt(mse[1]),
         "mae": mae[0],

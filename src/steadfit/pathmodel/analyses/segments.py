@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -14,20 +15,24 @@ from steadfit.base.errors import InputError
 from steadfit.base.section import Section
 from steadfit.base.seeds import stream
 from steadfit.base.table import Table, flag
+from steadfit.pathmodel.engine.equations import packed
+from steadfit.pathmodel.engine.look_alikes import LookAlikes
 from steadfit.pathmodel.engine.mixture import climb
 from steadfit.pathmodel.fitted import Fitted
 from steadfit.pathmodel.fitting import products_of
 from steadfit.pathmodel.resampling import SEGMENTS
+from steadfit.stats import intervals
 
 LEAST_SHARE, LEAST_VARIANCE, LEAST_ENTROPY = 0.05, 0.01, 0.5
 ROUGH, FINE, SAME = 1e-4, 1e-10, 0.05
 """Starts climb until ln L gains under ROUGH, and the best goes on. Any within SAME reach it."""
-MOST_STEPS = 20_000
+MOST_STEPS, LOOK_ALIKES = 20_000, 39
 INTERCEPT, VARIANCE = "(intercept)", "(residual variance)"
 CAPTIONS = {
     "segment_criteria": "Lower criteria are better, and an entropy over 0.5 means separable "
-    "segments. Skewed ratings alone often make the criteria, AIC3 most of all, ask for more than "
-    "one.",
+    "segments. Skewed ratings alone make the criteria ask for several. So BIC’s choice, if "
+    "separable, has a p-value against simulated data of one population with the same answers and "
+    "correlations.",
     "segment_paths": "Each segment’s regressions on the pooled, uncorrected scores, largest first.",
     "segment_members": "Each row’s likeliest segment, in the solution of several with the lowest "
     "BIC.",
@@ -81,7 +86,10 @@ class Mixture:
 
 def section(whole: Fitted, most: int, starts: int, pool: Pool) -> Section:
     fitted = whole.by_least_squares
-    mixture, answered = _mixture(fitted)
+    if not fitted.design.written_edges:
+        raise InputError("Segments differ in their paths, and this model has none.")
+    scores, answered = fitted.answered_scores(fitted.design.linked)
+    mixture = _mixture(fitted, scores, answered)
     found = [
         mixture.best(count, starts, pool.stage(count - 1, most)) for count in range(1, most + 1)
     ]
@@ -93,6 +101,14 @@ def section(whole: Fitted, most: int, starts: int, pool: Pool) -> Section:
         (criteria["entropy"].to_numpy() < LEAST_ENTROPY, f"entropy below {LEAST_ENTROPY}"),
         ((criteria["starts"] == 1).to_numpy() & (criteria["segments"] > 1), "one start only"),
     )
+    best = int(criteria["bic"].idxmin())
+    if best and criteria["entropy"][best] >= LEAST_ENTROPY:
+        gain = criteria["log_likelihood"][best] - criteria["log_likelihood"][0]
+        null = _gains_in_one_population(fitted, answered, best + 1, starts, pool)
+        p_value = intervals.exceedance(np.array(gain), null)
+        criteria.insert(
+            criteria.shape[1] - 1, "p_value", np.where(criteria.index == best, p_value, np.nan)
+        )
     several = [solution for solution, near in found[1:] if near]
     paths = pd.DataFrame([row for each in several for row in _paths(fitted, mixture, each)])
     tables = whole.tables({"segment_criteria": criteria, "segment_paths": paths}, CAPTIONS)
@@ -110,24 +126,37 @@ def section(whole: Fitted, most: int, starts: int, pool: Pool) -> Section:
     return Section(tables, [_finding(criteria)], [method])
 
 
-def _mixture(fitted: Fitted) -> tuple[Mixture, np.ndarray]:
+def _mixture(fitted: Fitted, scores: np.ndarray, answered: np.ndarray) -> Mixture:
     """The scores have the divisor n − 1, as in other programs."""
     design = fitted.design
-    if not design.written_edges:
-        raise InputError("Segments differ in their paths, and this model has none.")
-    scores, answered = fitted.answered_scores(design.linked)
     scores = scores[answered] * np.sqrt(1 - 1 / fitted.fit.size)
     Y = np.column_stack([scores, products_of(design, scores), np.ones(len(scores))]).T.copy()
     rows = [
         [target, *design.equations[target][1], len(Y) - 1]
         for target in sorted(design.written_targets)
     ]
-    equations = np.zeros((len(rows), 1 + max(map(len, rows))), np.int64)
-    for equation, row in zip(equations, rows, strict=True):
-        equation[: len(row) + 1] = len(row) - 1, *row
-    return Mixture(
-        Y, fitted.fit.fitter.row_weights[answered], equations, fitted.options.seed
-    ), answered
+    weights = fitted.fit.fitter.row_weights[answered]
+    return Mixture(Y, weights, packed(rows), fitted.options.seed)
+
+
+def _gains_in_one_population(
+    fitted: Fitted, answered: np.ndarray, count: int, starts: int, pool: Pool
+) -> np.ndarray:
+    """What so many segments add to ln L in look-alikes of the data. Their ceilings add much."""
+    fit, p = fitted.fit, len(fitted.design.items)
+    R, generator = fit.estimates.correlation[0, 0, :p, :p], stream(fitted.options.seed, SEGMENTS)
+    source = LookAlikes(fit.fitter.values[answered], R, generator)
+    scores, mixtures = np.zeros((len(answered), len(fitted.design.constructs))), []
+    for _ in range(LOOK_ALIKES):
+        scores[answered] = fit.scores(source.drawn(generator))[0]
+        mixtures.append(_mixture(fitted, scores, answered))
+    return np.array(pool.map(partial(_gain, count, starts), mixtures))
+
+
+def _gain(count: int, starts: int, mixture: Mixture) -> float:
+    """NaN if every start collapses, since the data's own did not."""
+    one, several = (mixture.best(k, starts, Pool(1))[0].log_likelihood for k in (1, count))
+    return several - one
 
 
 def _criteria(mixture: Mixture, solution: Solution, near: int) -> dict[str, Any]:
@@ -173,7 +202,10 @@ def _finding(criteria: pd.DataFrame) -> str:
     text = f"BIC prefers {best['segments']} hidden segments"
     if best["entropy"] < LEAST_ENTROPY:
         return f"{text}, but they overlap too much to be used (entropy {best['entropy']:.2f})."
+    text += f" (entropy {best['entropy']:.2f})"
+    if not best["p_value"] <= 0.05:
+        return f"{text}, but one population with such skewed or tied answers gives as much."
     return (
-        f"{text} (entropy {best['entropy']:.2f}). This is exploratory: skewed or tied answers "
-        "alone can give such segments, so look for a trait that explains them."
+        f"{text}, which fit better than skewed or tied answers would explain. This is exploratory: "
+        "look for a trait that tells them apart."
     )

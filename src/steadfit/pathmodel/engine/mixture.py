@@ -3,7 +3,8 @@
 import numpy as np
 
 from steadfit.base.jit import jit
-from steadfit.stats.vectors import add_multiple, dot, solve_positive
+from steadfit.pathmodel.engine.equations import solve_equation, weighted_gram
+from steadfit.stats.vectors import add_multiple
 
 COLLAPSED = 1e-4
 """A share or a variance from which no start comes back."""
@@ -21,13 +22,12 @@ def climb(
 ) -> float:
     """From `members` (segments × rows) to a maximum, whose ln L is returned; NaN if it collapses.
 
-    Y is variables × rows. A row of `equations` holds the number of predictors, the target and the
-    predictors, as places in Y. `coefficients` (segments × equations) gets each one's slopes, and
+    Y is variables × rows. `coefficients` (segments × equations) gets each equation's slopes, and
     last its variance. `members` gets the posterior probabilities.
     """
     (K, n), total, before = members.shape, weights.sum(), -np.inf
     J, widest = len(Y), equations.shape[1]
-    held, scaled, residual = np.empty(n), np.empty(n), np.empty(n)
+    held, residual = np.empty(n), np.empty(n)
     gram, system = np.empty((J, J)), np.empty((widest, widest))
     for _ in range(most):
         for s in range(K):
@@ -35,17 +35,13 @@ def climb(
             for i in range(n):
                 held[i] = own[i] * weights[i]
             size = held.sum()
-            for a in range(J):
-                for i in range(n):
-                    scaled[i] = held[i] * Y[a, i]
-                for b in range(a + 1):
-                    gram[a, b] = gram[b, a] = dot(scaled, Y[b])
+            weighted_gram(Y, held, residual, gram)
             if not size > COLLAPSED * total:
                 return np.nan
             own.fill(np.log(size / total))
             for e in range(len(equations)):
                 beta = coefficients[s, e]
-                variance = _regress(gram, equations[e], system, beta) / size
+                variance = solve_equation(gram, equations[e], system, beta) / size
                 if not variance > COLLAPSED:
                     return np.nan
                 beta[-1] = variance
@@ -61,22 +57,6 @@ def climb(
             break
         before = reached
     return reached
-
-
-@jit
-def _regress(gram: np.ndarray, equation: np.ndarray, system: np.ndarray, beta: np.ndarray) -> float:
-    """The slopes into `beta`. Returns the residual sum of squares, or NaN if singular."""
-    count, target = equation[0], equation[1]
-    for j in range(count):
-        beta[j] = gram[equation[2 + j], target]
-        for k in range(j + 1):
-            system[j, k] = gram[equation[2 + j], equation[2 + k]]
-    if not solve_positive(system, beta, count):
-        return np.nan
-    left = gram[target, target]
-    for j in range(count):
-        left -= beta[j] * gram[equation[2 + j], target]
-    return left
 
 
 @jit

@@ -67,8 +67,14 @@ class LeastSquaresFitter(Fitter):
         vars(started).update(outliers=self.outliers, rows=self.rows, whole=self.whole)
         return Fit(started, estimates, self.scale(self.whole), self.outliers)
 
-    def scale(self, given: Moments) -> ItemScale:
-        return self.filling(ItemScale.plain(given.mean[0], given.sd[0]), given.correlation[0])
+    def scale(self, given: Moments, b: int = 0) -> ItemScale:
+        return self.filling(ItemScale.plain(given.mean[b], given.sd[b]), given.correlation[b])
+
+    def standardised(self, given: Moments, b: int, rows: np.ndarray) -> np.ndarray:
+        """Other rows, on the scale of one resample."""
+        if np.isnan(rows).any():
+            return self.scale(given, b).apply(rows)
+        return (rows - given.mean[b]) / given.sd[b]
 
     def _start(self, estimates: Estimates) -> dict[Any, Any]:
         R, start = estimates.correlation[0, 0], {}

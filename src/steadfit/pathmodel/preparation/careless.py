@@ -8,7 +8,7 @@ from scipy.special import chdtri, gammainc
 from steadfit.pathmodel.engine.missing import expected
 from steadfit.pathmodel.moments import Rows, em_moments, inverse
 
-FEWEST_ITEMS, SHORTEST_RUN = 6, 10
+FEWEST_ITEMS, SHORTEST_RUN = 6, 15
 FEWEST_SCALES, SHORTEST_SCALE = 8, 4
 RARE_DISTANCE, RARE_MATCH = 0.001, 0.001
 

@@ -12,7 +12,7 @@ import pandas as pd
 from steadfit.base.codebook import value_labels
 from steadfit.base.columns import ROW_NUMBER, as_numbers, as_series, row_label
 from steadfit.base.errors import InputError, column_error
-from steadfit.base.features import check_rows
+from steadfit.base.features import check_rows, plainly_numeric
 from steadfit.base.missing import Codes
 from steadfit.base.names import find_column, find_columns
 from steadfit.base.words import counted, joined, listing
@@ -85,6 +85,8 @@ class Study:
         """The items, then the other columns that read as such; and the place of each."""
         shared = {k: v for scale in self.recoding.scales.values() for k, v in scale.items()}
         columns, places = [self.values], list(self.places)
+        if self.between is not None and plainly_numeric(self.between):
+            return np.hstack([self.values, self.between]), [*places, *self.between.columns]
         for place, column in () if self.between is None else self.between.items():
             recoding = Recoding({"": shared})
             with contextlib.suppress(InputError):
@@ -116,8 +118,9 @@ def prepared(table: pd.DataFrame, model: Model, options: PathOptions, weights: A
     items = study.model.items
     values = study.recoding.values(table, items, options.codes)
     if options.check_codes:
-        made = np.isin(items, [*study.recoding.dummies, *study.worded])
-        refuse_undeclared_codes(np.where(made, np.nan, values), items, study.model.blocks)
+        made = {*study.recoding.dummies, *study.worded}
+        given = np.where([item in made for item in items], np.nan, values) if made else values
+        refuse_undeclared_codes(given, items, study.model.blocks)
     places = find_columns(study.recoding.columns(items), table.columns)
     own = [j for j, x in zip(places, items, strict=True) if x not in study.model.plain_columns]
     others = sorted({*range(min(own, default=0), max(own, default=0))} - {*places})[:MOST_BETWEEN]
