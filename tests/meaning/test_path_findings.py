@@ -26,7 +26,8 @@ def plain(noise):
 def test_real_paths_are_significant_and_absent_ones_are_not(shop_fit, findings):
     said = findings(shop_fit)
     assert said.numbers("# of # paths are significant at the #% level") == [6, 7, 5]
-    assert set(said.after("not significant:").arrows) == {"luck → loyalty", "price → loyalty"}
+    assert set(said.after("not significant:").arrows) == {"price → loyalty"}
+    assert "significant paths from controls: none" in said
 
 
 def test_the_three_strongest_paths_lead_by_size_with_their_signs(plain, findings):

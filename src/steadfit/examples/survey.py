@@ -19,6 +19,15 @@ loyalty      ~ satisfaction + image + switching + satisfaction:switching
 
 _LOADINGS = (0.85, 0.8, 0.75)
 _CUTS = (-1.9, -1.25, -0.65, 0.0, 0.65, 1.3)
+_ANSWERS = (
+    "Strongly disagree",
+    "Disagree",
+    "Somewhat disagree",
+    "Neutral",
+    "Somewhat agree",
+    "Agree",
+    "Strongly agree",
+)
 
 
 def survey(n: int = 400, seed: int = 0) -> pd.DataFrame:
@@ -45,3 +54,13 @@ def survey(n: int = 400, seed: int = 0) -> pd.DataFrame:
             answers[f"{stem}{number}"] = loading * factor + noise(np.sqrt(1 - loading**2))
     ratings = {name: 1 + np.searchsorted(_CUTS, latent) for name, latent in answers.items()}
     return pd.DataFrame({"plan": np.where(contract, "contract", "prepaid"), **ratings})
+
+
+def exported(n: int = 400, seed: int = 0) -> pd.DataFrame:
+    """The same as a platform exports it: in words, with gaps, `sat2` reversed, and an `age`."""
+    data, rng = survey(n, seed), stream(seed, 1)
+    data["sat2"] = 8 - data["sat2"]
+    for name in data.columns[1:]:
+        words = np.array(_ANSWERS, object)[data[name] - 1]
+        data[name] = np.where(rng.random(n) < 0.02, rng.choice(["", "Don't know"], n), words)
+    return data.assign(age=rng.integers(18, 70, n))

@@ -54,12 +54,18 @@ class Mixture:
     equations: np.ndarray
     seed: int
 
+    @property
+    def size(self) -> float:
+        """How many times a usual sample it is. Tolerances grow with it, as ln L does."""
+        return max(1, len(self.weights) / 300)
+
     def shares(self, members: np.ndarray) -> np.ndarray:
         return members @ self.weights / self.weights.sum()
 
     def climbed(self, members: np.ndarray, tolerance: float) -> Solution:
         """With an ln L of −∞ if a segment is too small, or fits its rows too exactly."""
         found = np.zeros((len(members), *self.equations.shape))
+        tolerance *= self.size
         reached = climb(self.Y, self.weights, self.equations, members, tolerance, MOST_STEPS, found)
         sound = np.isfinite(reached) and self.shares(members).min() >= LEAST_SHARE
         sound = sound and (len(members) == 1 or found[..., -1].min() >= LEAST_VARIANCE)
@@ -77,7 +83,9 @@ class Mixture:
         for rough in (each for each in tries if each.log_likelihood > -np.inf):
             if (fine := self.climbed(rough.members, FINE)).log_likelihood > -np.inf:
                 order = np.argsort(-self.shares(fine.members))
-                near = sum(abs(x.log_likelihood - rough.log_likelihood) < SAME for x in tries)
+                near = sum(
+                    abs(x.log_likelihood - rough.log_likelihood) < SAME * self.size for x in tries
+                )
                 return Solution(
                     fine.log_likelihood, fine.members[order], fine.coefficients[order]
                 ), near

@@ -69,6 +69,7 @@ def star_key(fitted: Fitted) -> str:
     levels = (
         f"{'*' * count} p < {level:g}".replace("0.", ".")
         for count, level in enumerate(fitted.star_levels, 1)
+        if count == 1 or level > fitted.least_p_value
     )
     return f"Standard errors are in parentheses. {', '.join(levels)}."
 
