@@ -1,6 +1,7 @@
 """How a job is timed beside its peer: wall time, warm, the median of alternating runs."""
 
 import os
+import shutil
 import statistics
 import subprocess
 import sys
@@ -9,6 +10,8 @@ from collections.abc import Callable
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+
+import numpy as np
 
 SECONDS_A_JOB = 3.0
 SETTLE_SECONDS = 0.15  # BLAS threads spin on after a call, and would take a core from the next run
@@ -38,6 +41,26 @@ def command(*arguments):
 
 def process(*arguments):
     return lambda: subprocess.run(list(map(str, arguments)), check=True, capture_output=True).stdout
+
+
+@contextmanager
+def server(folder, program, script, *arguments):
+    """A peer in a process that already has its data: it answers each line with numbers."""
+    (folder / "peer.txt").write_text(script)
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+    words = [program, "peer.txt", *map(str, arguments)]
+    with subprocess.Popen(words, cwd=folder, text=True, **pipes) as peer:
+
+        def ask(question):
+            print(question, file=peer.stdin, flush=True)
+            return np.array(peer.stdout.readline().split(), float)
+
+        yield ask
+
+
+def has_r_package(name):
+    probe = ["Rscript", "-e", f"library({name})"]
+    return shutil.which("Rscript") and not subprocess.run(probe, capture_output=True).returncode
 
 
 @contextmanager

@@ -86,6 +86,19 @@ def test_tall_ridge_from_zarr(client, tmp_path):
     np.testing.assert_allclose([remote.alpha, *remote.coef], [local.alpha, *local.coef], rtol=1e-9)
 
 
+@pytest.mark.parametrize("function", [sf.elastic_net, sf.logistic_regression])
+def test_nets_with_gaps_from_zarr(client, tmp_path, function, monkeypatch):
+    import zarr
+
+    monkeypatch.setattr("steadfit.regression.descent.columns.MOST_HELD_CELLS", 100_000)
+    X = np.random.default_rng(0).normal(size=(60, 900))
+    y, X[3, 5] = (X[:, :3].sum(axis=1) > 0) * 1.0, np.nan
+    stored = zarr.create_array(tmp_path / "X.zarr", data=X, chunks=(60, 300))
+    options = {"l1_ratio": 1, "folds": 3, "incomplete": "impute"}
+    remote = function(stored, y, client=client, **options)
+    np.testing.assert_allclose(remote.coef, function(X, y, **options).coef, atol=1e-7)
+
+
 def test_bootstrap_and_permutations(client):
     options = {"data": survey.survey(), "bootstrap": 600, "group": "plan"}
     remote = sf.path_model(survey.MODEL, client=client, **options).tables()

@@ -58,6 +58,18 @@ CASES = [
     (sf.bayes_regression, XY, {"confidence": 0.8}),
     (sf.lp_regression, XY, {"folds": 3, "seed": 5}),
     (sf.lp_regression, XY, {"p": 1.5, "bound": 3, "penalty": "identity"}),
+    (sf.ridge, XY | {"subject": np.arange(40) // 2}, {}),
+    (sf.ridge, {"X": X.mask(X.eq(X.iloc[3, 2])), "y": Y}, {"incomplete": "impute"}),
+    (sf.elastic_net, XY | WEIGHTS, {"l1_ratio": 0.3, "folds": 3, "unpenalised": ["hip"]}),
+    (sf.elastic_net, XY, {"alpha": 20}),
+    (sf.logistic_regression, CLASSES, {"l1_ratio": 1, "folds": 3}),
+    (sf.logistic_regression, {"X": X, "y": Y > 20} | WEIGHTS, {}),
+    (sf.logistic_regression, {"X": X, "y": np.arange(40) % 3}, {"alpha": 2}),
+    (
+        sf.quantile_regression,
+        {"X": X[["hip"]], "y": (Y / 5).round()},
+        {"tau": [0.1, 0.5], "seed": 2},
+    ),
     (sf.minimax, {"X": X[["hip", "arm"]], "y": Y}, {"bounds": (0.25, 0.5), "loss": "prediction"}),
     (sf.minimax, XY, {"radius": 2, "shape": "variance", "contrast": {"hip": 1}}),
     (sf.compare_estimators, XY, {"folds": 3, "penalty": "identity"}),
@@ -212,6 +224,9 @@ def test_a_loaded_model_agrees_with_its_fit(case, tmp_path):
     [
         (estimators.Screener, sf.screen),
         (estimators.Ridge, sf.ridge),
+        (estimators.Lasso, sf.elastic_net),
+        (estimators.ElasticNet, sf.elastic_net),
+        (estimators.LogisticRegression, sf.logistic_regression),
         (estimators.PathModel, sf.path_model),
     ],
 )

@@ -1,15 +1,12 @@
 """Quantile regression beside pyqreg2 and R's quantreg; exact quantile paths beside plain NumPy."""
 
-import contextlib
-import shutil
-import subprocess
 from functools import partial
 
 import numpy as np
 from numpy.testing import assert_allclose
 
 import steadfit as sf
-from benchmarks.harness import Job
+from benchmarks.harness import Job, has_r_package, server
 from benchmarks.studies.quantile_paths import STRUCTURE
 from steadfit.examples.factors import SECOND_ORDER_MODEL, second_order
 
@@ -72,25 +69,10 @@ def same_fit(first, second):
     assert_allclose(first[1], second[1], rtol=0.35)
 
 
-@contextlib.contextmanager
 def quantreg(X, y, scratch):
-    """A function that fits by a method of `rq.fit`, in an R process that already has the data."""
+    """A function that fits by a method of `rq.fit`."""
     np.vstack([y, X.T]).tofile(scratch / "regression.bin")
-    (scratch / "quantreg.R").write_text(R_SERVER)
-    command = ["Rscript", "quantreg.R", "regression.bin", str(len(y)), str(TAU)]
-    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
-    with subprocess.Popen(command, cwd=scratch, text=True, **pipes) as process:
-
-        def fit(method):
-            print(method, file=process.stdin, flush=True)
-            return np.array(process.stdout.readline().split(), float)
-
-        yield fit
-
-
-def has_quantreg():
-    probe = ["Rscript", "-e", "library(quantreg)"]
-    return shutil.which("Rscript") and not subprocess.run(probe, capture_output=True).returncode
+    return server(scratch, "Rscript", R_SERVER, "regression.bin", len(y), TAU)
 
 
 def numpy_path_fit(raw, tau, start=None):
@@ -135,7 +117,7 @@ def path_estimates(data, **options):
 
 
 def jobs(scratch):
-    in_r = has_quantreg()
+    in_r = has_r_package("quantreg")
     for n, p, methods in ((1000, 5, ("br", "fn")), (100_000, 10, ("pfn",))):
         X, y = regression(n, p)
         name, fit = f"Quantile regression, {n:,} × {p}", partial(ours, X, y)

@@ -83,6 +83,7 @@ def jobs(scratch):
     yield beside_ridge_cv(200, 50_000, target=4)
     yield beside_ridge_cv(100_000, 100, target=15)
     yield beside_ridge_cv(2000, 500, 1000, target=3)
+    yield beside_ridge_cv(1500, 10_000, 3, target=2)
     yield beside_scs(60, target=5)
 
 

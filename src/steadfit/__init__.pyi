@@ -13,6 +13,8 @@ from .regression.linear.collinearity import Collinearity as Collinearity
 from .regression.linear.collinearity import collinearity as collinearity
 from .regression.linear.comparison import Comparison as Comparison
 from .regression.linear.comparison import compare_estimators as compare_estimators
+from .regression.linear.elastic_net import ElasticNetFit as ElasticNetFit
+from .regression.linear.elastic_net import elastic_net as elastic_net
 from .regression.linear.least_squares import LeastSquaresFit as LeastSquaresFit
 from .regression.linear.least_squares import least_squares as least_squares
 from .regression.linear.lp import LpFit as LpFit
@@ -37,6 +39,8 @@ from .regression.linear.risk import worst_case_risk as worst_case_risk
 from .regression.linear.risk_results import Oracle as Oracle
 from .regression.linear.risk_results import RidgeRisk as RidgeRisk
 from .regression.linear.risk_results import Risk as Risk
+from .regression.logistic.api import logistic_regression as logistic_regression
+from .regression.logistic.result import LogisticFit as LogisticFit
 from .regression.quantile.api import quantile_regression as quantile_regression
 from .regression.quantile.result import QuantileRegression as QuantileRegression
 from .regression.result import Regression as Regression

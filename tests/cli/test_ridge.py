@@ -41,6 +41,7 @@ def estimates(outcome):
         ("--method ols", "least_squares", {}),
         ("--prior-sd 0.2", "bayes_regression", {"prior_sd": 0.2}),
         ("--method lasso --alpha 9", "lp_regression", {"alpha": 9}),
+        ("--l1-ratio 0.3 --folds 4", "elastic_net", {"l1_ratio": 0.3, "folds": 4}),
         ("--p 1.5 --norm-bound 2", "lp_regression", {"p": 1.5, "bound": 2}),
         ("--radius 1 --loss prediction", "minimax", {"radius": 1, "loss": "prediction"}),
         (
@@ -78,7 +79,7 @@ def test_incomplete_rows_are_dropped_only_on_request(steadfit, file):
     holed.to_csv(file, index=False)
     refused = steadfit("ridge", file, "--target", "fat", "--drop", "w")
     assert refused.code == 2
-    assert "'hip', row 4" in refused.err and "--drop-incomplete" in refused.err
+    assert "'hip', row 4" in refused.err and "--incomplete drop" in refused.err
     outcome = steadfit("ridge", file, "-t", "fat", "--weights", "w", "--drop-incomplete", "--json")
     assert "Left out 3 of 40 rows for missing cells, in 'hip' (2), 'w' (1)" in outcome.err
     kept = holed.notna().all(axis=1)
@@ -123,3 +124,41 @@ def test_a_plain_run_imports_nothing_slow(file):
     )
     arguments = [sys.executable, "-c", script, "ridge", str(file), "--target", "fat"]
     assert b"slow: set()" in subprocess.run(arguments, capture_output=True, check=True).stdout
+
+
+@pytest.mark.parametrize(
+    ("names", "arguments", "ratio"),
+    [
+        (["lean", "obese"], "", 0),
+        ([0, 1], "", 0),
+        ([False, True], "", 0),
+        (["a", "b"], "--method lasso", 1),
+        ([1, 2], "--l1-ratio 0.2", 0.2),
+    ],
+)
+def test_a_class_target_is_fitted_by_logistic_regression(steadfit, file, names, arguments, ratio):
+    y = np.array(names)[Y.gt(Y.median()).astype(int)]
+    X.assign(group=y).to_csv(file, index=False)
+    outcome = steadfit("ridge", file, "-t", "group", "--json", *arguments.split())
+    expected = sf.logistic_regression(X, y, l1_ratio=ratio)
+    assert_allclose(estimates(outcome), expected.coefficients["estimate"])
+    assert {"performance", "confusion", "calibration"} <= json.loads(outcome.out)["tables"].keys()
+
+
+@pytest.mark.parametrize("arguments", ["--method ridge", "--alpha loo"])
+def test_two_numbers_can_still_be_measurements(steadfit, file, arguments):
+    X.assign(y=(y := Y.gt(Y.median()).astype(int))).to_csv(file, index=False)
+    outcome = steadfit("ridge", file, "-t", "y", "--json", *arguments.split())
+    assert_allclose(estimates(outcome), sf.ridge(X, y).coefficients["estimate"])
+
+
+@pytest.mark.parametrize("columns", [[], ["--predictors", ",".join(X)]])
+def test_repeated_ids_are_a_question(steadfit, file, columns):
+    who = [f"P{i // 2:02}" for i in range(40)]
+    X.assign(fat=Y, patient=who).to_csv(file, index=False)
+    run = "ridge", file, "-t", "fat", "--json", *columns
+    assert "--subject patient" in steadfit(*run).err
+    named = estimates(steadfit(*run, "--subject", "patient", "--compare"))
+    assert_allclose(named, sf.ridge(X, Y, subject=who).coefficients["estimate"])
+    assert steadfit(*run, "--subject", "none").code == 0
+    assert "does not apply" in steadfit(*run, "--subject", "patient", "--method", "ols").err

@@ -327,7 +327,7 @@ LOWER = np.tri(6, dtype=bool)
         R.where(LOWER),
         R.where(~LOWER),
         R.reset_index(drop=True),
-        R.reset_index().iloc[::-1],
+        R.reset_index().iloc[::-1, ::-1],
         pd.concat([R, FIVE[ITEMS].agg(["mean", "std"])]),
         R.map(lambda r: f"{r}**").where(~LOWER.T, "—"),
     ],

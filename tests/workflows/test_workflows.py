@@ -8,7 +8,7 @@ import pytest
 import steadfit as sf
 from steadfit.cli.app import COMMANDS
 from steadfit.examples import collinear, survey, wearables
-from steadfit.workflows import Paths, Predict, Regress, Screen, Vitals
+from steadfit.workflows import Paths, Predict, Quantile, Regress, Screen, Vitals
 
 
 @pytest.fixture(autouse=True)
@@ -43,6 +43,19 @@ CASES = {
         compare=True,
         output="fat.xlsx",
         options={"bounds": (-1, 1)},
+    ),
+    "quantile body.csv -t fat --predictors hip,weight --tau .25,.75 --incomplete impute": Quantile(
+        data="body.csv",
+        target="fat",
+        predictors=["hip", "weight"],
+        options={"tau": [0.25, 0.75], "incomplete": "impute"},
+    ),
+    "ridge survey.csv -t plan --method lasso --incomplete drop --save plan.json": Regress(
+        data="survey.csv",
+        target="plan",
+        method="lasso",
+        save="plan.json",
+        options={"incomplete": "drop"},
     ),
     "paths survey.csv -m model.txt --missing -99 --listwise --bootstrap 50": Paths(
         data="survey.csv",
@@ -100,7 +113,7 @@ def test_an_option_that_the_function_lacks_is_refused_by_name():
         ),
         (
             lambda: Regress(data="body.csv", target="fat").run(),
-            {"option": "drop_incomplete", "column": "weight"},
+            {"option": "incomplete", "column": "weight", "choices": ("drop", "impute")},
         ),
         (lambda: Screen(data="survey.csv", target="`plam`").run(), {"column": "`plam`"}),
     ],

@@ -33,6 +33,9 @@ WORKS = {
     "Research, 18(1), 39–50.",
     "Frank and Friedman, 1993": "Frank, I. E., and Friedman, J. H. (1993). A statistical view of "
     "some chemometrics regression tools. Technometrics, 35(2), 109–135.",
+    "Friedman et al., 2010": "Friedman, J., Hastie, T., and Tibshirani, R. (2010). "
+    "Regularization paths for generalized linear models via coordinate descent. Journal of "
+    "Statistical Software, 33(1), 1–22.",
     "Gudergan et al., 2008": "Gudergan, S. P., Ringle, C. M., Wende, S., and Will, A. (2008). "
     "Confirmatory tetrad analysis in PLS path modeling. Journal of Business Research, 61(12), "
     "1238–1249.",
@@ -100,6 +103,9 @@ WORKS = {
     "Zhao et al., 2010": "Zhao, X., Lynch, J. G., Jr., and Chen, Q. (2010). Reconsidering Baron "
     "and Kenny: Myths and truths about mediation analysis. Journal of Consumer Research, 37(2), "
     "197–206.",
+    "Zou and Hastie, 2005": "Zou, H., and Hastie, T. (2005). Regularization and variable "
+    "selection via the elastic net. Journal of the Royal Statistical Society: Series B, 67(2), "
+    "301–320.",
 }
 
 

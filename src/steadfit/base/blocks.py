@@ -64,7 +64,7 @@ class Pool:
         else:
             threads = self.threads
             results = on_threads(function, blocks, threads, 3 * threads)
-        blas = _single_threaded_blas if len(blocks) > 1 else contextlib.nullcontext()
+        blas = single_threaded_blas if len(blocks) > 1 else contextlib.nullcontext()
         with blas, interruptible(), contextlib.closing(results):
             reported = self._reporting(results, len(blocks))
             return list(reported) if combine is None else functools.reduce(combine, reported)
@@ -135,8 +135,11 @@ def on_threads(
         executor.shutdown(cancel_futures=True)
 
 
-class _SingleThreadedBlas:
-    """Holds BLAS to one thread while any pool runs. The limit is process-wide, so count users."""
+class _SingleThreadedBlas(contextlib.ContextDecorator):
+    """Holds BLAS to one thread while any pool runs. The limit is process-wide, so count users.
+
+    Idle BLAS threads spin, so work that alternates with short pools holds it throughout.
+    """
 
     def __init__(self) -> None:
         self.reset()
@@ -166,6 +169,6 @@ def _blas_libraries() -> Any:
     return ThreadpoolController().select(user_api="blas")
 
 
-_single_threaded_blas = _SingleThreadedBlas()
+single_threaded_blas = _SingleThreadedBlas()
 if hasattr(os, "register_at_fork"):
-    os.register_at_fork(after_in_child=_single_threaded_blas.reset)
+    os.register_at_fork(after_in_child=single_threaded_blas.reset)

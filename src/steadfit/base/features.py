@@ -9,14 +9,15 @@ import pandas as pd
 import pyarrow as pa
 
 from steadfit.base.coding import ID_COLUMNS, Categories, Coding, indicator
-from steadfit.base.columns import as_numbers
+from steadfit.base.columns import as_numbers, as_series
 from steadfit.base.errors import InputError
 from steadfit.base.frames import as_native, is_anndata
 from steadfit.base.genes import about_genes
-from steadfit.base.labels import codes_among
+from steadfit.base.labels import Labels, as_labels, codes_among
 from steadfit.base.magnitudes import EXACT_INTEGERS, refuse_rounding
 from steadfit.base.matrix import Matrix, is_sparse, take_columns
 from steadfit.base.names import find_columns, fold, looks_like_id
+from steadfit.base.views import with_filling
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,7 +27,8 @@ class Features:
     `values` keeps its dtype and storage (see `base.matrix`). A text column with K levels becomes
     K − 1 indicators named "column=level". If that or an ID moved the columns of a user's table,
     `origins` holds each feature's place among the `given` ones. `about` has a row for each
-    feature, with what its file says of it, such as a gene's symbol.
+    feature, with what its file says of it, such as a gene's symbol. `filled` has the value that
+    each feature's missing cells were given, if they were.
     """
 
     values: Matrix
@@ -38,6 +40,7 @@ class Features:
     origins: np.ndarray | None = None
     given: int = 0
     about: pa.Table | None = None
+    filled: np.ndarray | None = None
 
     @property
     def shape(self) -> tuple[int, int]:
@@ -83,7 +86,8 @@ class Features:
         if columns is not None:
             indicators = {name: indicators[name] for name in names or () if name in indicators}
             levels = {column: levels[column] for column, _ in indicators.values()}
-        return Schema(names, positions, self.shape[1], levels, indicators)
+        filled = None if self.filled is None else self.filled[list(positions)]
+        return Schema(names, positions, self.shape[1], levels, indicators, filled)
 
 
 @dataclass(frozen=True, eq=False)
@@ -95,10 +99,14 @@ class Schema:
     width: int
     categories: dict[str, tuple[str, ...]]
     indicators: dict[str, tuple[str, str]]
+    filled: np.ndarray | None = None
 
     def select(self, data: Any) -> Matrix:
-        """The model's columns of new data, in the model's order."""
-        data = as_native(data)
+        """The model's columns of new data, in the model's order, and filled as the study's were."""
+        X = self._columns(as_native(data))
+        return X if self.filled is None else with_filling(X, self.filled)
+
+    def _columns(self, data: Any) -> Matrix:
         data = pd.DataFrame(data) if isinstance(data, dict) else data
         if self.names is not None and isinstance(data, pd.DataFrame):
             return self._select_from_table(self.names, data)
@@ -182,6 +190,14 @@ def check_rows(features: Features | pd.Index, values: Any, name: str) -> None:
             f"X and {name} have the same row labels in different orders. Align them, as in "
             f"{name}.loc[X.index], or pass arrays to match rows by position."
         )
+
+
+def subject_labels(features: Features, subject: Any) -> tuple[pd.Series, Labels]:
+    """Each row's subject, as given and as a code."""
+    if isinstance(subject, str):
+        raise InputError(f"`subject` takes an ID for each row, as in X['{subject}'], not a name.")
+    check_rows(features, subject, "subject")
+    return (column := as_series(subject, "subject")), as_labels(column)
 
 
 def _as_matrix(data: Any) -> Matrix:

@@ -35,7 +35,8 @@ def from_text(option: Option, texts: list[str]) -> Any:
     if Sequence[str] in kinds:
         return texts[0] if texts[0] in choices_of(option.kind) else split(texts)
     if Sequence[float] in kinds:
-        return [_number_or_word(each) for each in split(texts)]
+        numbers = [_number_or_word(each) for each in split(texts)]
+        return numbers[0] if float in kinds and len(numbers) == 1 else numbers
     return texts[-1] if str in kinds or Path in kinds else _number_or_word(texts[-1])
 
 

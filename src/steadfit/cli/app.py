@@ -24,7 +24,8 @@ from steadfit.workflows.workflow import Workflow
 
 COMMANDS = {
     "screen": ("Screen", "Find the few features, among very many, that separate classes."),
-    "ridge": ("Regress", "Regression on collinear columns: ridge, OLS, Bayes, lasso, Lp, minimax."),
+    "ridge": ("Regress", "Shrinkage: ridge, lasso, elastic net, logistic, Bayes, minimax, OLS."),
+    "quantile": ("Quantile", "Regression of a median, or of other quantiles."),
     "paths": ("Paths", "Fit a PLS path model, by least squares or at several quantiles."),
     "vitals": ("Vitals", "Turn wearable recordings into one row of indicators a subject."),
     "predict": ("Predict", "Score new data with a saved model."),

@@ -1,4 +1,7 @@
 from .paths import PathModel as PathModel
+from .regression import ElasticNet as ElasticNet
+from .regression import Lasso as Lasso
+from .regression import LogisticRegression as LogisticRegression
 from .regression import QuantileRegressor as QuantileRegressor
 from .regression import Ridge as Ridge
 from .screening import ScreenedClassifier as ScreenedClassifier

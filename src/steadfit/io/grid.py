@@ -14,10 +14,10 @@ from steadfit.base.codebook import Codebook
 from steadfit.base.coding import ID_COLUMNS
 from steadfit.base.matrix import Matrix, dense, in_memory, is_sparse, read, spans, take_columns
 from steadfit.base.names import looks_like_id
+from steadfit.base.views import MatrixView, PackedNames
 from steadfit.base.words import counted, listing
 from steadfit.io import limits
 from steadfit.io.cells import nulling
-from steadfit.io.views import MatrixView, PackedNames
 
 WIDE = 1000
 """From this many columns on, nothing is done a column at a time."""

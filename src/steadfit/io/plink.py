@@ -14,12 +14,12 @@ from steadfit.base.columns import holds_words, is_missing, parse_numbers
 from steadfit.base.errors import InputError, import_extra
 from steadfit.base.matrix import Matrix
 from steadfit.base.names import fold
+from steadfit.base.views import PackedNames
 from steadfit.base.words import counted, joined, listing
 from steadfit.io.cells import PADDING, nulling
 from steadfit.io.grid import Grid, numbered
 from steadfit.io.source import Source, reading
 from steadfit.io.text import find_encoding, open_text
-from steadfit.io.views import PackedNames
 
 _RECODED = ["FID", "IID", "PAT", "MAT", "SEX", "PHENOTYPE"]
 _MAGIC = b"\x6c\x1b\x01"

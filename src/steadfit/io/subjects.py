@@ -14,10 +14,10 @@ FEWEST_CODED = 8
 _CODE = re.compile(r"[^\W\d]{1,12}[ _.-]?\d+")
 
 
-def refuse_repeated_ids(grid: Grid, named: Sequence[str]) -> None:
+def refuse_repeated_ids(table: Grid | pd.DataFrame, named: Sequence[str]) -> None:
     """`named` are the columns that the analysis uses. To drop one does not answer the question."""
     dealt = set(map(fold, named))
-    for column in _candidates(grid):
+    for column in _candidates(table) if isinstance(table, Grid) else _of_frame(table):
         if fold(column.name) not in dealt and _repeats_ids(column):
             raise InputError(
                 f"'{column.name}' has {column.nunique():,} values in {len(column):,} rows, so some "
@@ -38,6 +38,12 @@ def _candidates(grid: Grid) -> Iterator[pd.Series]:
     for j in range(min(grid.shape[1], ID_COLUMNS) if grid.is_table else 0):
         if j in grid.others or names_subjects(grid.name(j)):
             yield grid.column(j)
+
+
+def _of_frame(table: pd.DataFrame) -> Iterator[pd.Series]:
+    for name, column in table.iloc[:, :ID_COLUMNS].items():
+        if column.dtype.kind == "O" or names_subjects(name):
+            yield column
 
 
 def _repeats_ids(column: pd.Series) -> bool:

@@ -1,6 +1,6 @@
 """A regression's data, checked row by row. Every family starts here."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -8,12 +8,14 @@ import pandas as pd
 
 from steadfit.base.columns import as_numbers, as_series, row_label
 from steadfit.base.errors import InputError, column_error
-from steadfit.base.features import Features, as_features, check_rows, table_numbers
+from steadfit.base.features import Features, as_features, check_rows, subject_labels, table_numbers
 from steadfit.base.frames import as_native
 from steadfit.base.magnitudes import LEAST, refuse_unsquarable
-from steadfit.base.matrix import dense, in_memory, is_dask_array, is_sparse, read, spans
+from steadfit.base.matrix import dense, is_dask_array, is_sparse, read, spans
 from steadfit.base.predictor import BLOCK_CELLS
+from steadfit.base.seeds import stream
 from steadfit.base.words import counted
+from steadfit.stats.folds import fold_count, shuffled_folds
 
 INTERCEPT = "(intercept)"
 CELLS_FOR_SIZE = 1 << 14
@@ -24,7 +26,8 @@ CELLS_FOR_SIZE = 1 << 14
 class Data:
     """`response` has a column for each of `outputs`, and `single` says that y was a vector.
 
-    With `counts`, a weight is the number of times that its row was observed.
+    With `counts`, a weight is the number of times that its row was observed. `subjects` says
+    which rows stay together in any fold.
     """
 
     features: Features
@@ -34,14 +37,28 @@ class Data:
     weights: np.ndarray | None
     intercept: bool
     counts: bool
+    subjects: np.ndarray | None
 
     @staticmethod
-    def of(X: Any, y: Any, sample_weight: Any, intercept: bool, counts: bool) -> "Data":
+    def of(
+        X: Any, y: Any, sample_weight: Any, intercept: bool, counts: bool, subject: Any = None
+    ) -> "Data":
         features = as_features(X)
         _refuse_tiny_columns(features)
         response = _responses(as_native(y), features)
         weights = _row_weights(features, sample_weight)
-        return Data(features, *response, weights, intercept, counts and weights is not None)
+        counts = counts and weights is not None
+        return Data(features, *response, weights, intercept, counts, _subjects(features, subject))
+
+    def fold_count(self, folds: int) -> int:
+        """No more than there are rows, or subjects."""
+        if self.subjects is None:
+            return fold_count(folds, self.rows)
+        if (count := len(np.unique(self.subjects[self.precisions > 0]))) < 2:
+            raise InputError(
+                "Cross-validation by `subject` needs 2 subjects or more, and there is 1."
+            )
+        return min(folds, count)
 
     @property
     def rows(self) -> int:
@@ -70,15 +87,18 @@ class Data:
         return self.features.notes
 
 
-class MissingCellError(InputError):
-    """A cell that the fit needs is empty."""
-
-
 def missing_cell(name: str, rows: pd.Index | None, row: int, value: float) -> InputError:
-    return (MissingCellError if np.isnan(value) else InputError)(
-        f"Column '{name}', {row_label(rows, row)}: the value is "
-        f"{'missing' if np.isnan(value) else 'infinite'}. Fill it in, or leave the row out.",
+    if not np.isnan(value):
+        return column_error(
+            name,
+            f", {row_label(rows, row)}: the value is infinite. Fill it in, or leave the row out.",
+        )
+    return InputError(
+        f"Column '{name}', {row_label(rows, row)}: the value is missing. Fill it in, leave out "
+        "all such rows with `incomplete='drop'`, or fill the predictors by their means with "
+        "`incomplete='impute'`.",
         column=name,
+        choices=("drop", "impute"),
     )
 
 
@@ -143,6 +163,18 @@ def _responses(y: Any, features: Features) -> tuple[np.ndarray, tuple[str, ...],
     return Y, names, y.ndim == 1
 
 
+def numbers(name: str, values: Any, *, infinite: bool = False) -> np.ndarray:
+    """A float64 copy with no missing value."""
+    try:
+        array = np.array(dense(values) if is_sparse(values) else as_native(values))
+        array = array.astype(float, casting="same_kind" if array.dtype.kind == "c" else "unsafe")
+    except (TypeError, ValueError):
+        raise InputError(f"`{name}` must hold real numbers only.") from None
+    if (np.isnan(array) if infinite else ~np.isfinite(array)).any():
+        raise InputError(f"`{name}` has a missing or infinite value.")
+    return array
+
+
 def positive_by_row(name: str, values: Any, features: Features, *, zero: bool) -> np.ndarray:
     column = as_series(values, name)
     check_rows(features, values, name)
@@ -172,28 +204,30 @@ def _row_weights(features: Features, sample_weight: Any) -> np.ndarray | None:
     return weights
 
 
-def complete_rows(features: Features, y: Any, beside: dict[str, Any]) -> tuple[Features, Any, dict]:
-    """Without the rows that have a missing cell. `beside` holds Series, or an n × n matrix."""
-    X = features.values
-    if not in_memory(X):
-        raise InputError("Rows cannot be dropped from data that stays on disk. Give them weight 0.")
-    others = pd.concat([y, *(each for each in beside.values() if each.ndim == 1)], axis=1)
-    gaps = X != X if is_sparse(X) else np.isnan(X)
-    other_gaps = np.isnan(table_numbers(others))
-    kept = np.flatnonzero((np.ravel(gaps.sum(axis=1)) == 0) & ~other_gaps.any(axis=1))
-    if len(kept) == len(others):
-        return features, y, beside
-    counts = np.append(other_gaps.sum(axis=0), np.ravel(gaps.sum(axis=0)))
-    labels = [*others.columns, *features.labels()]
-    worst = [j for j in np.argsort(-counts, kind="stable")[:3] if counts[j]]
-    where = ", ".join(f"'{labels[j]}' ({counts[j]:,})" for j in worst)
-    if len(kept) < 2:
-        raise InputError(f"Too few rows are complete. The most cells are missing in {where}.")
-    note = (
-        f"Left out {len(others) - len(kept):,} of {counted(len(others), 'row')} for missing "
-        f"cells, {'most of them in' if np.count_nonzero(counts) > 3 else 'in'} {where}."
+def with_mean_of_one(features: Features, sample_weight: Any) -> np.ndarray | None:
+    """Among the rows that take part."""
+    weights = _row_weights(features, sample_weight)
+    return None if weights is None else weights / weights[weights > 0].mean()
+
+
+def _subjects(features: Features, subject: Any) -> np.ndarray | None:
+    if subject is None:
+        return None
+    column, (codes, _, _) = subject_labels(features, subject)
+    if (codes < 0).any():
+        raise missing_cell(str(column.name), column.index, int(codes.argmin()), np.nan)
+    return codes
+
+
+def assign_folds(
+    weights: np.ndarray, subjects: np.ndarray | None, folds: int, seed: int
+) -> np.ndarray:
+    """Each row's fold, at random, with a subject's rows together. Rows of weight 0 are in none."""
+    fold, used = np.full(len(weights), -1, dtype=np.int32), weights > 0
+    own = (
+        np.arange(used.sum())
+        if subjects is None
+        else np.unique(subjects[used], return_inverse=True)[1]
     )
-    rows = None if features.rows is None else features.rows[kept]
-    features = replace(features, values=X[kept], rows=rows, notes=(*features.notes, note))
-    beside = {k: v.iloc[kept] if v.ndim == 1 else v[kept][:, kept] for k, v in beside.items()}
-    return features, y.iloc[kept], beside
+    fold[used] = shuffled_folds(own.max() + 1, folds, stream(seed))[own]
+    return fold

@@ -26,6 +26,14 @@ class RegressionOptions(Options):
     intercept: bool = option(True, "Fit an intercept, which is never penalised.", "Columns")
 
 
+class _Gaps(Options):
+    incomplete: Literal["refuse", "drop", "impute"] = option(
+        "refuse",
+        "Missing cells: refuse, drop their rows, or impute the predictors' means.",
+        "Columns",
+    )
+
+
 class _Counts(Options):
     frequency_weights: bool = option(False, "A weight is how often its row was observed.")
 
@@ -58,9 +66,13 @@ class _Scaled(_Centred, RegressionOptions):
     )
 
 
-class PenaltyOptions(Seeded, _Scaled):
+class _Folded(Seeded, _Gaps):
     unpenalised: Sequence[str] = option((), "Columns not to shrink.", SHRINKAGE)
     folds: int = option(FOLDS, "Folds of k-fold cross-validation.", SHRINKAGE, least=2)
+
+
+class PenaltyOptions(_Folded, _Scaled):
+    pass
 
 
 class _Grid(Options):
@@ -86,7 +98,7 @@ class _Ellipsoid(Options):
     )
 
 
-class LeastSquaresOptions(_Intervals, _Counts, RegressionOptions):
+class LeastSquaresOptions(_Intervals, _Counts, _Gaps, RegressionOptions):
     pass
 
 
@@ -111,7 +123,7 @@ class RidgeOptions(_Intervals, _Noise, _Counts, _Grid, PenaltyOptions):
             self._fill(alpha="kfold" if self.folds and self.df is None else "loo")
 
 
-class BayesOptions(_Intervals, _Noise, _Centred, RegressionOptions):
+class BayesOptions(_Intervals, _Noise, _Gaps, _Centred, RegressionOptions):
     prior_sd: Any = option(
         None, "Prior SDs: one number, or age=0.2,dose=1 and the rest flat.", PRIOR, by_name(number)
     )
@@ -134,11 +146,46 @@ class LpOptions(LassoOptions):
             raise InputError(f"`p` is {self.p}, too near 1 to solve. Give 1, or 1.001 or more.")
 
 
-class MinimaxOptions(_Noise, _Loss, _Ellipsoid, _Centred, RegressionOptions):
+class _Mixed(_Counts, _Grid):
+    l1_ratio: float = option(
+        0.5, "The lasso's share of the penalty, from 0 (ridge) to 1.", SHRINKAGE, least=0, most=1
+    )
+    alpha: Literal["cv", "kfold"] | float = option(
+        "cv", "A number, or cv to choose it by k-fold cross-validation.", SHRINKAGE, least=0
+    )
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.alphas is not None and not isinstance(self.alpha, str):
+            raise InputError("Give `alpha` or `alphas`, not both.")
+
+
+class ElasticNetOptions(_Mixed, PenaltyOptions):
+    pass
+
+
+class LogisticOptions(_Mixed, _Folded, RegressionOptions):
+    l1_ratio: float = option(
+        0, "The lasso's share of the penalty, from 0 (ridge) to 1.", SHRINKAGE, least=0, most=1
+    )
+    penalty: Scaling = option(
+        "variance", "variance standardises the columns, and identity does not.", SHRINKAGE
+    )
+
+
+class MinimaxOptions(_Noise, _Gaps, _Loss, _Ellipsoid, _Centred, RegressionOptions):
+    loss: Literal["identity", "variance", "prediction"] | Any | None = option(
+        None, "prediction (the default), identity or variance. In Python also W itself.", PRIOR
+    )
     bounds: Any = option(
         None, "A box instead: -1:1 for all, or age=0:1,dose=-2:2.", PRIOR, by_name(_limits)
     )
     tol: float = option(1e-7, "The duality gap to reach, over the risk.", PRIOR, above=0, below=1)
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.loss is None and self.contrast is None:
+            self._fill(loss="prediction")
 
 
 class RiskOptions(_Loss, _Centred):
@@ -173,10 +220,16 @@ class VarianceOptions(Options):
     weight: float | None = option(None, "a; (n − 1) / (n + 1) if not given.", above=0)
 
 
-class QuantileOptions(_Intervals, _Counts, RegressionOptions):
+class QuantileOptions(Seeded, _Intervals, _Counts, _Gaps, RegressionOptions):
     tau: float | Sequence[float] = option(0.5, "One level, or several.", above=0, below=1)
-    se: Literal["nid", "ker"] = option(
-        "nid", "Standard errors from fits at two nearby levels (nid), or from a kernel (ker)."
+    se: Literal["auto", "nid", "ker"] = option(
+        "auto",
+        "Standard errors from fits at two nearby levels (nid), or from a kernel (ker). auto "
+        "takes nid, and at outer levels the larger.",
+    )
+    jitter: bool | Literal["auto"] = option(
+        "auto",
+        "Spread ratings, counts and rounded responses over their steps. On where those are coarse.",
     )
 
 
@@ -194,5 +247,7 @@ FAMILIES = {
     "bayes": Family("bayes_regression", BayesOptions, ("prior_sd",)),
     "lasso": Family("lp_regression", LassoOptions),
     "lp": Family("lp_regression", LpOptions, ("p", "bound")),
+    "elastic-net": Family("elastic_net", ElasticNetOptions, ("l1_ratio",)),
+    "logistic": Family("logistic_regression", LogisticOptions),
     "minimax": Family("minimax", MinimaxOptions, ("radius", "bounds")),
 }

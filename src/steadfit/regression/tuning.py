@@ -1,28 +1,39 @@
 """How α was chosen, and the curve that it was chosen on."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 
+from steadfit.base.errors import InputError
 from steadfit.base.words import brief, percent
 from steadfit.drawing import style
 from steadfit.drawing.style import Axes, Figure
-from steadfit.regression.data import Data
+from steadfit.regression.data import Data, numbers
 
 CHOSEN_BY = {
     "loo": "chosen by leave-one-out cross-validation",
+    "subjects": "chosen by leaving out one subject at a time",
     "gcv": "chosen by generalised cross-validation",
     "reml": "chosen by restricted maximum likelihood",
     "kfold": "chosen by k-fold cross-validation",
     "hkb": "chosen by the rule of Hoerl, Kennard and Baldwin",
     "lw": "chosen by the rule of Lawless and Wang",
+    "deviance": "chosen by the deviance in k-fold cross-validation",
     "df": "set by its degrees of freedom",
     "bound": "set by the bound",
     "prior": "set by the prior",
     "given": "as given",
 }
-_ERRORS = {"loo": "loo_rmse", "gcv": "gcv_rmse", "kfold": "cv_rmse"}
-_MEASURES = {"loo": "leave-one-out", "gcv": "generalised cross-validation", "kfold": "k-fold"}
+_ERRORS = {"loo": "loo_rmse", "subjects": "loo_rmse", "gcv": "gcv_rmse", "kfold": "cv_rmse"}
+_MEASURES = {
+    "loo": "leave-one-out",
+    "subjects": "leave-one-subject-out",
+    "gcv": "generalised cross-validation",
+    "kfold": "k-fold",
+}
+MOST_NAMED, MOST_LINES = 6, 500
 
 
 def _empty() -> np.ndarray:
@@ -53,6 +64,8 @@ class Tuning:
 
     @property
     def label(self) -> str:
+        if self.rule == "deviance":
+            return "Held-out deviance for one row"
         return f"RMSE, {_MEASURES[self.rule]}" if self.is_error else "−2 log likelihood"
 
     def shown(self, criterion: np.ndarray) -> np.ndarray:
@@ -61,18 +74,7 @@ class Tuning:
 
     def verdict(self, data: Data, target: int) -> str | None:
         """How well new rows are predicted, if the criterion says."""
-        if not self.is_error:
-            return None
-        y, weights = data.response[:, target], data.precisions
-        spread = np.average((y - np.average(y, weights=weights)) ** 2, weights=weights)
-        error = max(self.score[target], 0)
-        text = f"Predictions for new rows miss by about {brief(error**0.5)} ({self.label})"
-        if error >= spread:
-            return f"{text}, which is no better than predicting the mean."
-        return (
-            f"{text}, against a standard deviation of {brief(spread**0.5)}: "
-            f"{percent(1 - error / spread)} of the variation is predicted."
-        )
+        return miss(data, target, self.score[target], self.label) if self.is_error else None
 
     def valley_notes(self, shared: bool) -> tuple[str, ...]:
         """Whether a lower minimum was passed over."""
@@ -100,6 +102,28 @@ class Tuning:
         )
 
 
+def alpha_grid(alphas: Any) -> np.ndarray:
+    grid = numbers("alphas", alphas).ravel()
+    grid = grid if (grid[1:] > grid[:-1]).all() else np.unique(grid)
+    if len(grid) == 0 or grid[0] < 0:
+        raise InputError("`alphas` must be one or more numbers, each 0 or more.")
+    return grid
+
+
+def miss(data: Data, target: int, error: float, label: str) -> str:
+    """The finding on a held-out mean squared error."""
+    y, weights = data.response[:, target], data.precisions
+    spread = np.average((y - np.average(y, weights=weights)) ** 2, weights=weights)
+    error = max(error, 0)
+    text = f"Predictions for new rows miss by about {brief(error**0.5)} ({label})"
+    if error >= spread:
+        return f"{text}, which is no better than predicting the mean."
+    return (
+        f"{text}, against a standard deviation of {brief(spread**0.5)}: "
+        f"{percent(1 - error / spread)} of the variation is predicted."
+    )
+
+
 def alpha_axis(axes: Axes, alphas: np.ndarray, chosen: float) -> None:
     positive = alphas[alphas > 0]
     if len(positive) < len(alphas):
@@ -122,4 +146,27 @@ def draw_curve(curve: Tuning) -> Figure:
         axes.set_yscale("log")
     axes.set_ylabel(curve.label)
     style.legend(axes)
+    return figure
+
+
+def draw_trace(
+    alphas: np.ndarray, paths: np.ndarray, chosen: np.ndarray, names: Callable, alpha: float
+) -> Figure:
+    """`paths` is terms × α, and `chosen` the terms at this α. names(places) labels some."""
+    order = np.argsort(-np.abs(chosen), kind="stable")
+    named = order if len(order) <= len(style.PALETTE) else order[:MOST_NAMED]
+    rest = order[len(named) :]
+    rest = rest[np.argsort(-np.abs(paths[rest]).max(axis=1), kind="stable")[:MOST_LINES]]
+    figure, axes = style.figure(height=3.8)
+    lines = np.stack([np.broadcast_to(alphas, paths[rest].shape), paths[rest]], axis=-1)
+    style.crowd(axes, lines)
+    marker = "o" if len(alphas) < 15 else None
+    for place, (j, name) in enumerate(zip(named, names(named), strict=True)):
+        axes.plot(
+            alphas, paths[j], color=style.colour(place), marker=marker, label=style.short(name)
+        )
+    style.reference_line(axes, y=0, linestyle="-")
+    alpha_axis(axes, alphas, alpha)
+    axes.set_ylabel("Standardised coefficient")
+    style.legend(figure)
     return figure

@@ -32,6 +32,8 @@ def _features(schema: Schema) -> int:
         raise Malformed("the names, positions and width of 'predictor.schema' disagree")
     if any(level not in schema.categories.get(x, ()) for x, level in schema.indicators.values()):
         raise Malformed("the indicators and categories of 'predictor.schema' disagree")
+    if schema.filled is not None:
+        _expect(schema.filled, "schema.filled", (count,))
     return count
 
 
@@ -74,7 +76,16 @@ def _check_classifier(predictor: Any) -> None:
     _expect(predictor.offsets, "offsets", (classes,))
 
 
+def _check_logistic(predictor: Any) -> None:
+    features, classes = _features(predictor.schema), len(predictor.classes)
+    _expect(predictor.coef, "coef", (features, classes) if classes > 2 else (features,))
+    _expect(predictor.intercept, "intercept", (classes,) if classes > 2 else ())
+
+
 KINDS = {
+    "logistic": Kind(
+        "steadfit.regression.logistic.predictor", "LogisticPredictor", _check_logistic
+    ),
     "linear": Kind("steadfit.base.predictor", "LinearPredictor", _check_linear),
     "path_model": Kind("steadfit.pathmodel.predictor", "PathPredictor", _check_path_model),
     "classifier": Kind("steadfit.screening.classifier.tuning", "ClassPredictor", _check_classifier),

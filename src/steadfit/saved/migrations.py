@@ -27,7 +27,7 @@ def _from_version_1(members: dict[str, Any]) -> None:
         parts = ("scales", "labels", "categories", "dummies")
         members["predictor"]["recoding"] = {part: {} for part in parts}
     if schema := members["predictor"].get("schema"):
-        used = set(schema["names"] or ())
+        used, schema["filled"] = set(schema["names"] or ()), None
         schema["indicators"] = {
             name: [column, level]
             for column, levels in schema["categories"].items()

@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from steadfit.base.columns import as_numbers, as_series, is_missing, parse_numbers
+from steadfit.base.columns import as_numbers, is_missing, parse_numbers
 from steadfit.base.errors import InputError, column_error
-from steadfit.base.features import Features, check_rows
+from steadfit.base.features import Features, check_rows, subject_labels
 from steadfit.base.frames import as_native
 from steadfit.base.labels import as_labels, is_categorical, is_declared
 from steadfit.base.names import names_subjects
@@ -48,12 +48,7 @@ class Covariates:
                 found._add(column.infer_objects().rename(numbered))
         if subject is None:
             return found
-        if isinstance(subject, str):
-            raise InputError(
-                f"`subject` takes an ID for each row, as in X['{subject}'], not a name."
-            )
-        check_rows(features, subject, "subject")
-        codes, _, notes = as_labels(column := as_series(subject, "subject"))
+        column, (codes, _, notes) = subject_labels(features, subject)
         found.notes.extend(notes)
         return replace(found, subjects=codes, gaps=found.gaps | {str(column.name): codes < 0})
 

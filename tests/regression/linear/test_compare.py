@@ -32,7 +32,8 @@ def test_the_spectra_show_what_ridge_is_for():
         np.std(f(X, y).predict(new) - new["protein"]) for f in (sf.ridge, sf.least_squares)
     )
     assert ridge < 0.6 * plain
-    assert "many columns at once" in sf.collinearity(X).findings()[-1]
+    said = " ".join(sf.collinearity(X).findings() + sf.least_squares(X, y).findings())
+    assert "as in a spectrum" in said and "VIF" not in said
 
 
 RESULTS = {

@@ -23,7 +23,9 @@ def interior_value(s, C):
 
 
 def test_the_gap_between_maximin_and_minimax():
-    fit = sf.minimax(np.eye(10), np.ones(10), radius=10**0.5, sigma2=1, intercept=False)
+    fit = sf.minimax(
+        np.eye(10), np.ones(10), radius=10**0.5, sigma2=1, intercept=False, loss="identity"
+    )
     assert (fit.maximin_risk, fit.worst_case_risk) == pytest.approx((10 / 11, 5))
     assert_allclose(fit.operator, np.eye(10) / 2, atol=1e-12)
     assert_allclose(fit.least_favourable_prior, np.eye(10), atol=1e-12)
@@ -87,7 +89,7 @@ def test_the_certificate_holds_for_the_operator(seed):
 def test_with_an_intercept_a_prior_mean_and_correlated_errors():
     (X, y), V = data(), 0.6 ** np.abs(np.subtract.outer(range(15), range(15)))
     options = {"radius": 1, "shape": [1, 2, 3, 4], "prior_mean": 0.3, "error_cov": V, "sigma2": 2}
-    fit = sf.minimax(X, y, **options)
+    fit = sf.minimax(X, y, **options, loss="identity")
     assert_allclose(fit.coef, 0.3 + fit.operator @ (y + 7 - 0.3 * X.sum(axis=1)))
     assert_allclose(fit.std_errors**2, 2 * np.diag(fit.operator @ V @ fit.operator.T))
     assert sf.worst_case_risk(fit.operator, X, **options).total == pytest.approx(
@@ -100,20 +102,27 @@ def test_with_an_intercept_a_prior_mean_and_correlated_errors():
 @pytest.mark.parametrize("rows", [15, 3])
 def test_a_box_gives_a_bound_between_its_corners_and_its_ball(rows):
     (X, y), half = data(rows), np.array([0.2, 1, 0.5, 2])
-    fit = sf.minimax(X, y, bounds=(1 - half, 1 + half), sigma2=1)
+    fit = sf.minimax(X, y, bounds=(1 - half, 1 + half), sigma2=1, loss="identity")
     corners = 1 + half * np.array(list(itertools.product([-1, 1], repeat=4)))
     exact = max(sf.risk(fit.operator, X, corner, prior_mean=1).total for corner in corners)
-    ball = sf.minimax(X, y, radius=2, shape=half**-2, prior_mean=1, sigma2=1)
+    ball = sf.minimax(X, y, radius=2, shape=half**-2, prior_mean=1, sigma2=1, loss="identity")
     assert fit.gap <= 1e-6
     assert fit.maximin_risk < exact <= fit.worst_case_risk * (1 + 1e-9) < ball.worst_case_risk
     assert fit.worst_case_risk < np.pi / 2 * exact
     assert_allclose(fit.least_favourable_prior.diagonal(), half**2, 1e-6)
-    assert_allclose(sf.minimax(X, y, bounds=half, prior_mean=1, sigma2=1).coef, fit.coef)
+    assert_allclose(
+        sf.minimax(X, y, bounds=half, prior_mean=1, sigma2=1, loss="identity").coef, fit.coef
+    )
 
 
 def test_columns_without_bounds_are_estimated_without_bias():
     X, y = data()
-    fit = sf.minimax(pd.DataFrame(X, columns=list("abcd")), y, bounds={"b": (0, 1), "D": (-1, 0)})
+    fit = sf.minimax(
+        pd.DataFrame(X, columns=list("abcd")),
+        y,
+        bounds={"b": (0, 1), "D": (-1, 0)},
+        loss="identity",
+    )
     assert_allclose((fit.operator @ X)[:, [0, 2]], np.eye(4)[:, [0, 2]], atol=1e-10)
     assert fit.sigma2 == pytest.approx(sf.least_squares(X, y).sigma2)
     assert "estimated" in fit.notes[0]
@@ -145,3 +154,15 @@ def test_standardised_shape_and_prediction_loss_do_not_depend_on_units():
 def test_bad_regions(options, message):
     with pytest.raises(sf.InputError, match=message):
         sf.minimax(*data(), **options)
+
+
+@pytest.mark.parametrize("rows", [30, 200])
+def test_by_default_an_exact_dependency_or_wide_data_still_predicts(rows):
+    rng = np.random.default_rng(0)
+    X = np.column_stack(
+        [rng.normal(size=(500, 3)) @ rng.normal(size=(3, 40)), np.eye(4)[np.arange(500) % 4]]
+    )
+    beta = rng.normal(size=44) / 7
+    y = X @ beta + 0.1 * rng.normal(size=500)
+    fit = sf.minimax(X[:rows], y[:rows], radius=np.linalg.norm(beta))
+    assert np.var(y[rows:] - fit.predict(X[rows:])) < 0.05 * np.var(y)

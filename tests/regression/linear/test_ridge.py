@@ -75,9 +75,7 @@ def test_estimates_and_covariances_match_their_formulas(n, p, errors, kind, inte
     assert_allclose(fit.sampling_covariance(), 2 * (inverse @ S @ inverse)[1:, 1:], atol=1e-8)
     table = fit.tables()["coefficients"]
     assert_allclose(table["posterior_sd"] ** 2, 2 * np.diag(inverse)[-len(table) :], 1e-7)
-    assert_allclose(
-        table["std_error"] ** 2, 2 * np.diag(inverse @ S @ inverse)[-len(table) :], 1e-6
-    )
+    assert_allclose(fit.std_errors**2, 2 * np.diag(inverse @ S @ inverse)[1:], 1e-6)
     assert fit.df + intercept == pytest.approx(np.trace(inverse @ S))
     new = np.append(1, X[0] + np.arange(p) / p)
     band = fit.predict_interval(new[None, 1:]).iloc[0]

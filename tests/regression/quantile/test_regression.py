@@ -119,7 +119,8 @@ def test_intervals_cover_and_the_test_across_levels_holds_its_level(se):
     ],
 )
 def test_degenerate_responses_are_explained(y, words):
-    assert words in " ".join(sf.quantile_regression(np.arange(40.0), y, tau=[0.5, 0.6]).findings())
+    fit = sf.quantile_regression(np.arange(40.0), y, tau=[0.5, 0.6], jitter=False)
+    assert words in " ".join(fit.findings())
 
 
 @pytest.mark.parametrize(
@@ -129,7 +130,7 @@ def test_degenerate_responses_are_explained(y, words):
         ({"tau": "0.5"}, "`tau` must be a number between 0 and 1"),
         ({"tau": []}, "different levels"),
         ({"tau": [0.5, 0.5]}, "different levels"),
-        ({"se": "iid"}, "`se` must be 'nid'"),
+        ({"se": "iid"}, "`se` must be 'auto'"),
         ({"confidence": 95}, "`confidence` must"),
         ({"sample_weight": -np.ones(400)}, "row 1.*0 or more"),
         ({"sample_weight": np.zeros(400)}, "Every weight is zero"),

@@ -58,7 +58,7 @@ def test_preprocessing_reaches_the_optimum(kind, p, tau):
     design, y, weights = problem(np.random.default_rng(p), 6000, p, kind)
     if p == 4:
         design[-1] = np.arange(6000) < 2  # a column that a subsample misses
-    fit = sf.quantile_regression(design[1:].T, y, tau=tau, sample_weight=weights)
+    fit = sf.quantile_regression(design[1:].T, y, tau=tau, sample_weight=weights, jitter=False)
     assert_allclose(fit.objective, least_loss(design, y, weights, tau), rtol=1e-9)
     assert_allclose(fit.objective, loss(y - fit.predict(design[1:].T), weights, tau), rtol=1e-9)
 

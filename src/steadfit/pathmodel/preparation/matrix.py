@@ -20,7 +20,7 @@ def matrix_cells(table: pd.DataFrame, items: Sequence[str]) -> np.ndarray | None
     if len(table) > min(MOST_VARIABLES, 2 * table.shape[1] + 4) or len(items) < 2:
         return None
     columns = find_columns(items, table.columns)
-    labels = [table.index, *(table.iloc[:, j] for j in range(min(2, table.shape[1])))]
+    labels = [table.index, *(column for _, column in table.items() if column.dtype.kind == "O")]
     for names in ([fold(each) for each in column] for column in labels):
         if all(fold(item) in names for item in items) and not names[0].isdigit():
             return _numbers(table.iloc[[names.index(fold(item)) for item in items], columns])

@@ -10,32 +10,11 @@ from steadfit.base.checks import check_one_of
 from steadfit.base.errors import InputError
 from steadfit.base.features import Features, check_rows
 from steadfit.base.frames import as_native
-from steadfit.base.matrix import dense, is_sparse
 from steadfit.base.names import find_columns
 from steadfit.base.words import listing
-from steadfit.regression.data import positive_by_row
+from steadfit.regression.data import numbers, positive_by_row
 from steadfit.regression.linear.algebra.design import column_squares
 from steadfit.regression.linear.algebra.loss import Loss
-
-
-def numbers(name: str, values: Any, *, infinite: bool = False) -> np.ndarray:
-    """A float64 copy with no missing value."""
-    try:
-        array = np.array(dense(values) if is_sparse(values) else as_native(values))
-        array = array.astype(float, casting="same_kind" if array.dtype.kind == "c" else "unsafe")
-    except (TypeError, ValueError):
-        raise InputError(f"`{name}` must hold real numbers only.") from None
-    if (np.isnan(array) if infinite else ~np.isfinite(array)).any():
-        raise InputError(f"`{name}` has a missing or infinite value.")
-    return array
-
-
-def alpha_grid(alphas: Any) -> np.ndarray:
-    grid = numbers("alphas", alphas).ravel()
-    grid = grid if (grid[1:] > grid[:-1]).all() else np.unique(grid)
-    if len(grid) == 0 or grid[0] < 0:
-        raise InputError("`alphas` must be one or more numbers, each 0 or more.")
-    return grid
 
 
 def error_model(

@@ -1,5 +1,6 @@
 """Which columns are tied together, and how tightly."""
 
+import re
 from collections.abc import Iterator
 from functools import cached_property, partial
 from typing import Any
@@ -21,7 +22,7 @@ from steadfit.regression.options import RegressionOptions
 
 HIGH_VIF, HIGH_INDEX, HIGH_PROPORTION = 10, 30, 0.5
 MOST_SENTENCES, MOST_PARTNERS = 3, 8
-WIDEST_MATRIX = 20
+WIDEST_MATRIX, FEWEST_CHANNELS = 20, 20
 METHOD = (
     "Collinearity was assessed by variance inflation factors, and by the condition indices and "
     "variance-decomposition proportions of the uncentred columns scaled to unit length (Belsley "
@@ -184,7 +185,27 @@ class Collinearity(Result):
         return Table("variance_inflation", caption, pd.DataFrame(columns))
 
     def _findings(self) -> Iterator[str]:
-        yield from [self._wide_finding()] if self.too_few_rows else self._ties()
+        if self.too_few_rows:
+            yield self._wide_finding()
+        elif self.is_spectrum:
+            yield (
+                f"Neighbouring columns are nearly the same, as in a spectrum. {self._components()}"
+            )
+        else:
+            yield from self._ties()
+
+    @cached_property
+    def is_spectrum(self) -> bool:
+        """Whether many columns run smoothly into each other, which no VIF would be news about."""
+        if self.too_few_rows or len(self._labels) < FEWEST_CHANNELS:
+            return False
+        squares, root = self.problem.spectrum.moments.squares, self._root
+        products = np.einsum("ij,ij->j", root[:, 1:], root[:, :-1])
+        alike = np.median(
+            products / np.maximum(np.sqrt(squares[1:]) * np.sqrt(squares[:-1]), 1e-300)
+        )
+        numbered = all(re.fullmatch(r"\D{0,3}\d{3,}(\.\d+)?\D{0,5}", x) for x in self._labels)
+        return bool(alike > (0.7 if numbered else 0.95))
 
     def _ties(self) -> list[str]:
         found = [f"Exact dependency: {each}." for each in self.dependencies[:MOST_SENTENCES]]
@@ -221,9 +242,12 @@ class Collinearity(Result):
         )
         if self.rank == 0 or not (self.problem.penalty is None or self.problem.can_hold):
             return text
+        return f"{text} {self._components()}"
+
+    def _components(self) -> str:
         needed = int((np.cumsum(self.variance_shares) < 0.95).sum()) + 1
         carry = "carries" if needed == 1 else "carry"
-        return f"{text} {counted(needed, 'principal component')} {carry} 95% of their variation."
+        return f"{counted(needed, 'principal component')} {carry} 95% of their variation."
 
 
 @documented(RegressionOptions)

@@ -3,12 +3,15 @@
 from collections.abc import Callable, Mapping
 from dataclasses import replace
 from functools import partial
+from inspect import signature
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from steadfit.base.blocks import Pool, Progress
+from steadfit.base.errors import InputError
+from steadfit.base.matrix import in_memory
 from steadfit.base.options import documented
 from steadfit.base.result import Result
 from steadfit.base.section import Chart, Section
@@ -16,22 +19,20 @@ from steadfit.base.table import Table
 from steadfit.base.words import brief
 from steadfit.drawing import style
 from steadfit.drawing.style import Figure
-from steadfit.regression.linear.algebra.design import Design
-from steadfit.regression.linear.algebra.leave_out import assign_folds
 from steadfit.regression.linear.lp import lp_regression
+from steadfit.regression.linear.pls import pls
 from steadfit.regression.linear.problem import Problem, make_problem
-from steadfit.regression.linear.result import LinearFit
 from steadfit.regression.linear.ridge import ridge
 from steadfit.regression.options import PenaltyOptions
-from steadfit.stats.folds import fold_count
 
 MOST_TERMS = 30
-Estimator = Callable[..., LinearFit]
+Estimator = Callable[..., Any]
 
 
 class Comparison(Result):
     """`coef` is by estimator, column and target, and `errors` (mean squared) by estimator, fold
-    and target. `columns` holds more columns of the table, by estimator and target."""
+    and target. `columns` holds more columns of the table, by estimator and target.
+    `predictions` are by estimator, row and target."""
 
     title = "Estimators side by side"
 
@@ -42,6 +43,20 @@ class Comparison(Result):
     standardiser: np.ndarray
     errors: np.ndarray
     columns: dict[str, np.ndarray]
+    predictions: np.ndarray
+    by_subject: bool
+    usual: int
+    """How many of the estimators were not added by `also`."""
+
+    def held_out(self, slopes: np.ndarray) -> tuple[np.ndarray, np.ndarray] | None:
+        """The errors by target and the predictions of the estimator with these slopes."""
+        if slopes.shape != self.coef.shape[1:]:
+            return None
+        same = np.flatnonzero(np.isclose(self.coef, slopes, 1e-7, 0).all(axis=(1, 2)))
+        if not len(same):
+            return None
+        place = max(same, key=lambda at: (at >= self.usual, -at))
+        return self.errors[place].mean(axis=0), self.predictions[place]
 
     def scores(self, target: int = 0) -> pd.DataFrame:
         errors = self.errors[..., target]
@@ -91,9 +106,10 @@ class Comparison(Result):
             self._by_target([self._coefficients(each) for each in targets]),
             named=slice(-len(self.estimators), None),
         )
+        together = ", and each subject's rows together" * self.by_subject
         method = (
             f"Estimators were compared by {self.options.folds}-fold cross-validation (seed "
-            f"{self.options.seed}), with all tuning repeated inside each training set."
+            f"{self.options.seed}), with all tuning repeated inside each training set{together}."
         )
         caption = (
             f"Left: the error in '{self.outputs[0]}' on rows left out, with two standard errors "
@@ -149,42 +165,56 @@ def compare_estimators(
     intercept: bool = True,
     sample_weight: Any = None,
     error_cov: Any = None,
+    subject: Any = None,
+    incomplete: str = "refuse",
     folds: int = 10,
     seed: int = 0,
     n_jobs: int | None = None,
     client: Any = None,
     progress: Progress | None = None,
 ) -> Comparison:
-    """Least squares, ridge under each rule and the lasso, by nested k-fold cross-validation.
+    """Least squares, ridge under each rule, the lasso and PLS, by nested k-fold cross-validation.
 
     `also` adds estimators by name, such as {"Minimax": functools.partial(sf.minimax, radius=2)}.
     """
     options, pool = PenaltyOptions.among(locals()), Pool(n_jobs, client)
     shrinking = {"penalty": penalty, "unpenalised": unpenalised, "prior_mean": prior_mean}
-    problem = make_problem(X, y, vars(options), sample_weight, error_cov, pool)
-    design = replace(problem.design, Y=problem.response)
-    folds = fold_count(folds, design.rows)
-    fold = assign_folds(design, folds, seed)
-    fewest = design.rows - int((fold == 0).sum())
-    estimators = {**_usual(problem, fewest, shrinking, seed), **(also or {})}
+    problem = make_problem(X, y, vars(options), sample_weight, error_cov, pool, subject)
+    design, subjects = replace(problem.design, Y=problem.response), problem.subjects
+    folds = problem.fold_count(folds)
+    fold = problem.folds(folds, seed)
+    usual = _usual(problem, design.rows - np.bincount(fold[fold >= 0]).max(), shrinking, seed)
+    if subjects is not None and len(np.unique(subjects[fold >= 0])) < 3:
+        raise InputError("Nested cross-validation by `subject` needs 3 subjects or more.")
+    estimators = {**usual, **(also or {})}
 
-    def fit_all(part: Design) -> list[LinearFit]:
-        data = replace(problem.features, values=part.X, rows=None), part.Y
-        model = {"sample_weight": part.weights, "error_cov": part.covariance}
-        work = {"intercept": intercept, "n_jobs": n_jobs, "client": client}
-        return [estimator(*data, **model, **work) for estimator in estimators.values()]
-
-    def fold_errors(index: int) -> np.ndarray:
-        held = design.keep(fold == index)
-        residuals = [
-            held.Y - held.times(fit.slopes) - fit.intercept
-            for fit in fit_all(design.keep(fold != index))
+    def fit_all(rows: np.ndarray) -> list[Any]:
+        part = design if rows.all() else design.keep(rows)
+        data = replace(problem.features, values=part.X, rows=None, index=None), part.Y
+        given = {"sample_weight": part.weights, "error_cov": part.covariance}
+        given |= {"intercept": intercept, "n_jobs": n_jobs, "client": client}  # type: ignore[dict-item]
+        whose = (
+            {}
+            if subjects is None
+            else {"subject": subjects[rows if len(part.Y) < len(rows) else slice(None)]}
+        )
+        return [
+            each(*data, **given, **(whose if "subject" in signature(each).parameters else {}))
+            for each in estimators.values()
         ]
+
+    fits, errors = fit_all(np.ones(len(fold), bool)), []
+    predictions = np.full((len(fits), *design.Y.shape), np.nan)
+    for index in range(folds):
+        held = fold == index
+        part = design.keep(held)
+        for own, fit in zip(predictions, fit_all(~held), strict=True):
+            predicted = part.times(fit.slopes) + fit.intercept
+            own[held] = predicted[held] if len(predicted) == len(held) else predicted
+        squares = (design.Y - predictions)[:, held] ** 2
+        errors.append(design.precisions[held] @ squares * folds / design.precisions.sum())
         if progress is not None:
             progress(index + 1, folds)
-        return held.precisions @ np.square(residuals) * folds / design.precisions.sum()
-
-    fits = fit_all(design)
     absent = np.full(len(problem.outputs), np.nan)
     return Comparison(
         estimators=tuple(estimators),
@@ -192,10 +222,13 @@ def compare_estimators(
         outputs=problem.outputs,
         coef=np.array([fit.slopes for fit in fits]),
         standardiser=fits[0].standardiser,
-        errors=np.stack([fold_errors(index) for index in range(folds)], axis=1),
+        errors=np.stack(errors, axis=1),
+        predictions=predictions,
+        by_subject=subjects is not None,
+        usual=len(usual),
         columns={
             name: np.array([getattr(fit, name, absent) for fit in fits])
-            for name in ("alpha", "df", "r_squared")
+            for name in ("alpha", "df", "components", "r_squared")
         },
         options=replace(options, folds=folds),
         notes=problem.notes,
@@ -217,4 +250,13 @@ def _usual(
     }
     if spectrum.penalty.is_diagonal and rows >= 3:
         usual["Lasso"] = partial(lp_regression, folds=5, seed=seed, **shrinking)
+    is_plain = problem.weights is None and problem.design.covariance is None and problem.intercept
+    is_plain = is_plain and not problem.prior_mean.any() and bool(spectrum.penalised.all())
+    if (
+        is_plain
+        and isinstance(shrinking["penalty"], str)
+        and in_memory(problem.design.X)
+        and rows >= 5
+    ):
+        usual["PLS regression"] = partial(pls, scale=shrinking["penalty"] == "variance", seed=seed)
     return usual

@@ -216,6 +216,7 @@ def least_squares(
     intercept: bool = True,
     sample_weight: Any = None,
     error_cov: Any = None,
+    incomplete: str = "refuse",
     frequency_weights: bool = False,
     confidence: float = 0.95,
     n_jobs: int | None = None,

@@ -1,57 +1,37 @@
 """Lp regression: the lasso, ridge, and everything between and beyond."""
 
-import warnings
-from collections.abc import Iterator
 from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from steadfit.base.blocks import Pool, Progress
+from steadfit.base.blocks import Pool, Progress, single_threaded_blas
 from steadfit.base.checks import check_one_of
-from steadfit.base.errors import ConvergenceWarning, InputError
 from steadfit.base.options import documented
-from steadfit.base.table import Table
 from steadfit.base.words import brief
-from steadfit.regression.linear import checks
 from steadfit.regression.linear.algebra import leave_out, lp, tuning
 from steadfit.regression.linear.algebra.spectrum import Spectrum
-from steadfit.regression.linear.penalised import PenalisedFit
 from steadfit.regression.linear.problem import Problem, make_problem
-from steadfit.regression.linear.result import STANDARDISED
+from steadfit.regression.linear.solved import SolvedFit, by_the_path_solver, refuse_matrix, solved
 from steadfit.regression.options import LpOptions
-from steadfit.regression.tuning import CHOSEN_BY, Tuning
-from steadfit.stats.folds import fold_count
-
-WIDEST_GAP = 1e-7
+from steadfit.regression.tuning import Tuning, alpha_grid
 
 
-class LpFit(PenalisedFit):
+class LpFit(SolvedFit):
     """The estimator is not linear, and has no standard errors."""
 
     title = "Lp regression"
-    about_coefficients = f"Shrunken estimates, which have no standard errors. {STANDARDISED}"
     about_fit = (
         "The penalty α, and the Lp norm of the scaled coefficients. The duality gap bounds "
         "how far the fit is from exact."
     )
 
     options: LpOptions
-    gaps: np.ndarray
 
     @property
     def p(self) -> float:
         return float(self.options.p)
-
-    @property
-    def gap(self) -> Any:
-        """The duality gap, as a share of the sum of squares that could be explained."""
-        return self.problem.shaped(self.gaps)
-
-    @property
-    def std_errors(self) -> None:
-        return None
 
     @cached_property
     def _norms(self) -> np.ndarray:
@@ -68,40 +48,29 @@ class LpFit(PenalisedFit):
     def alphas(self) -> np.ndarray:
         if len(self.tuning.alphas):
             return self.tuning.alphas
-        return lp.default_grid(self.problem.held, lp.problems(self.problem.held, self.p))
+        return (
+            self._net(1).grid[::-1] if self.p == 1 else lp.default_grid(self.problem.held, self.p)
+        )
 
     def _shifts(self, grid: np.ndarray, target: int) -> np.ndarray:
+        if self.p == 1:
+            return self._net(1).path(grid, target)
         return lp.coefficient_path(self.problem.held, self.p, grid, target)
-
-    @property
-    def _moved(self) -> np.ndarray:
-        return np.count_nonzero(self.slopes - self.problem.prior_mean, axis=0)
 
     def _own_columns(self) -> dict[str, Any]:
         columns = {"power": self.p, "alpha": self.tuning.alpha, "norm": self._norms}
         columns |= {"predictors_kept": self._moved} if self.p == 1 else {}
         return columns | self._error_columns() | {"duality_gap": self.gaps}
 
-    def _summary(self) -> Iterator[Table]:
-        for table in super()._summary():
-            yield replace(table, frame=table.frame[table.frame["estimate"] != 0])
-
     @property
     def _name(self) -> str:
         return "the lasso" if self.p == 1 else f"an Lp penalty with p = {self.p:g}"
 
     def _outcome(self, target: int) -> list[str]:
-        effect = f"leaves a norm of {brief(self._norms[target])}"
-        if self.p == 1:
-            count = f"{self._moved[target]:,} of {len(self.coef):,}"
-            effect = f"keeps {count} predictors"
-            if self.problem.prior_mean.any():
-                effect = f"moves {count} coefficients from their prior mean"
-        return [
-            f"For '{self.problem.outputs[target]}', {self._name} at α = "
-            f"{brief(self.tuning.alpha[target])} ({CHOSEN_BY[self.tuning.rule]}) {effect}.",
-            *self._predicted(target),
-        ]
+        effect = (
+            self._kept(target) if self.p == 1 else f"leaves a norm of {brief(self._norms[target])}"
+        )
+        return self._told(target, self._name, effect)
 
     def _method(self) -> str:
         source = "Tibshirani, 1996" if self.p == 1 else "Frank and Friedman, 1993"
@@ -109,6 +78,7 @@ class LpFit(PenalisedFit):
 
 
 @documented(LpOptions)
+@single_threaded_blas
 def lp_regression(
     X: Any,
     y: Any,
@@ -123,6 +93,8 @@ def lp_regression(
     intercept: bool = True,
     sample_weight: Any = None,
     error_cov: Any = None,
+    subject: Any = None,
+    incomplete: str = "refuse",
     folds: int = 10,
     seed: int = 0,
     n_jobs: int | None = None,
@@ -138,10 +110,11 @@ def lp_regression(
     options, pool = LpOptions.among(locals()), Pool(n_jobs, client, progress)
     alpha, bound, p = None if options.alpha == "kfold" else alpha, options.bound, float(options.p)
     check_one_of(alpha=alpha, bound=bound, alphas=alphas)
-    problem = make_problem(X, y, vars(options), sample_weight, error_cov, pool)
+    problem = make_problem(X, y, vars(options), sample_weight, error_cov, pool, subject)
+    refuse_matrix(problem)
+    if p == 1 and bound is None:
+        return LpFit(**by_the_path_solver(problem, 1, options))
     spectrum, notes = problem.held, problem.notes
-    if not spectrum.penalty.is_diagonal:
-        raise InputError("An Lp penalty has one weight a column. Give a vector, not a matrix.")
     parts = lp.problems(spectrum, p)
     if bound is not None:
         thetas, found = zip(*(part.within(bound) for part in parts), strict=True)
@@ -151,31 +124,26 @@ def lp_regression(
         if alpha is not None:
             tuned = Tuning("given", np.full(len(parts), options.alpha))
         else:
-            options = replace(options, folds=fold_count(folds, problem.design.rows))
-            tuned = _cross_validate(problem, parts, alphas, options.folds, seed)
+            options = replace(options, folds=problem.fold_count(folds))
+            tuned = _cross_validate(problem, options)
             notes += () if alphas is None else tuned.edge_notes()
         thetas = tuple(part.path(tuned.alpha[[k]])[:, 0] for k, part in enumerate(parts))
     gaps = np.array([part.gap(thetas[k], tuned.alpha[k]) for k, part in enumerate(parts)])
-    if not gaps.max() <= WIDEST_GAP:
-        notes += (f"The fit has not converged: its duality gap is {gaps.max():.1e}.",)
-        warnings.warn(notes[-1], ConvergenceWarning, stacklevel=2)
-    return LpFit(
-        **problem.estimates(spectrum.lift(np.column_stack(thetas), spectrum.z)),
-        tuning=tuned,
-        gaps=gaps,
-        options=options,
-        notes=notes,
-    )
+    rss = spectrum.rss + [
+        ((x.z - x.A @ theta) ** 2).sum() for x, theta in zip(parts, thetas, strict=True)
+    ]
+    shift = spectrum.lift(np.column_stack(thetas), spectrum.z)
+    return LpFit(**solved(problem, shift, rss, gaps, notes), tuning=tuned, options=options)
 
 
-def _cross_validate(
-    problem: Problem, parts: list[lp.LpProblem], alphas: Any, folds: int, seed: int
-) -> Tuning:
-    grid = lp.default_grid(problem.held, parts) if alphas is None else checks.alpha_grid(alphas)
+def _cross_validate(problem: Problem, options: LpOptions) -> Tuning:
+    p, alphas = float(options.p), options.alphas
+    grid = lp.default_grid(problem.held, p) if alphas is None else alpha_grid(alphas)
 
     def path(trained: Spectrum, target: int) -> np.ndarray:
-        return lp.coefficient_path(trained, parts[0].p, grid, target)
+        return lp.coefficient_path(trained, p, grid, target)
 
-    errors = leave_out.fold_errors(problem.design, problem.spectrum, path, folds, seed)
+    fold = problem.folds(options.folds, options.seed)
+    errors = leave_out.fold_errors(problem.design, problem.spectrum, path, fold)
     alpha, score = tuning.least(grid, errors, refine=False)
     return Tuning("kfold", alpha, grid, errors, score)

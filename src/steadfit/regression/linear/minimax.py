@@ -10,10 +10,11 @@ import numpy as np
 from steadfit.base.blocks import Pool, Progress
 from steadfit.base.checks import checked
 from steadfit.base.errors import ConvergenceWarning, InputError
-from steadfit.base.features import Features, as_features
+from steadfit.base.features import Features
 from steadfit.base.matrix import dense, read
 from steadfit.base.options import documented
 from steadfit.base.words import brief, listing
+from steadfit.regression.gaps import settled
 from steadfit.regression.linear import checks
 from steadfit.regression.linear.algebra import leave_out, tuning
 from steadfit.regression.linear.algebra.decompose import centred, decompose
@@ -156,6 +157,7 @@ def minimax(
     prior_mean: Any = None,
     sigma2: float | None = None,
     error_cov: Any = None,
+    incomplete: str = "refuse",
     sample_weight: Any = None,
     intercept: bool = True,
     tol: float = 1e-7,
@@ -171,7 +173,9 @@ def minimax(
     upper bound.
     """
     options, pool = MinimaxOptions.among(locals()), Pool(n_jobs, client, progress)
-    features = as_features(X)
+    features, y, sample_weight, error_cov = settled(
+        X, y, options.incomplete, pool, sample_weight, error_cov
+    )
     if (radius is None) == (bounds is None) or (bounds is not None and shape is not None):
         raise InputError("Say how large the slopes can be: give `radius` or `bounds`, not both.")
     if features.shape[1] > MOST_COLUMNS:

@@ -9,13 +9,16 @@ import numpy as np
 
 from steadfit.base.section import Chart
 from steadfit.base.words import brief, listing
-from steadfit.drawing import style
 from steadfit.drawing.style import Figure
 from steadfit.regression.linear import checks
 from steadfit.regression.linear.result import LinearFit
-from steadfit.regression.tuning import CHOSEN_BY, Tuning, alpha_axis, draw_curve
-
-MOST_NAMED, MOST_LINES = 6, 500
+from steadfit.regression.tuning import (
+    CHOSEN_BY,
+    Tuning,
+    alpha_grid,
+    draw_curve,
+    draw_trace,
+)
 
 
 class PenalisedFit(LinearFit):
@@ -42,7 +45,7 @@ class PenalisedFit(LinearFit):
     def trace(self, alphas: Any = None, target: int = 0) -> np.ndarray:
         """One target's coefficients along the path: a row for each α."""
         wanted = self.alphas if alphas is None else checks.numbers("alphas", alphas).ravel()
-        grid = checks.alpha_grid(wanted)
+        grid = alpha_grid(wanted)
         return self._shifts(grid, target).T[np.searchsorted(grid, wanted)] + self._centre[:, target]
 
     def _error_columns(self) -> dict[str, Any]:
@@ -50,8 +53,8 @@ class PenalisedFit(LinearFit):
         return {curve.column: curve.shown(curve.score)} if curve.is_error else {}
 
     def _predicted(self, target: int) -> list[str]:
-        verdict = self.curve.verdict(self.problem, target) or self._explained(target)
-        return [verdict, *self._strongest(target)]
+        tuned = None if self._compared else self.curve.verdict(self.problem, target)
+        return [tuned or self._explained(target), *self._strongest(target)]
 
     def _shrinking(self) -> str:
         options = self.options
@@ -60,6 +63,8 @@ class PenalisedFit(LinearFit):
         free = f" (but not that of {listing(options.unpenalised)})" if options.unpenalised else ""
         chosen = f"α = {brief(self.tuning.alpha[0])}" if self.problem.single else "α"
         rule = CHOSEN_BY[self.tuning.rule].replace("k-fold", f"{options.folds}-fold")
+        if self.problem.subjects is not None and self.tuning.rule == "kfold":
+            rule += ", with each subject's rows together"
         scaling = " on standardised predictors" if standardised else ""
         return f"{scaling}, shrinking each slope{free} toward {toward} with {chosen}, {rule}"
 
@@ -77,22 +82,6 @@ class PenalisedFit(LinearFit):
 
 
 def _draw_trace(fit: PenalisedFit) -> Figure:
-    alphas, scale = fit.alphas, np.nan_to_num(fit.standardiser[:, 0])
-    paths = (fit.trace(alphas) * scale).T
-    order = np.argsort(-np.abs(fit.slopes[:, 0] * scale), kind="stable")
-    named = order if len(order) <= len(style.PALETTE) else order[:MOST_NAMED]
-    rest = order[len(named) :]
-    rest = rest[np.argsort(-np.abs(paths[rest]).max(axis=1), kind="stable")[:MOST_LINES]]
-    figure, axes = style.figure(height=3.8)
-    lines = np.stack([np.broadcast_to(alphas, paths[rest].shape), paths[rest]], axis=-1)
-    style.crowd(axes, lines)
-    marker = "o" if len(alphas) < 15 else None
-    for place, (j, name) in enumerate(zip(named, fit.problem.features.labels(named), strict=True)):
-        axes.plot(
-            alphas, paths[j], color=style.colour(place), marker=marker, label=style.short(name)
-        )
-    style.reference_line(axes, y=0, linestyle="-")
-    alpha_axis(axes, alphas, fit.tuning.alpha[0])
-    axes.set_ylabel("Standardised coefficient")
-    style.legend(figure)
-    return figure
+    scale, names = np.nan_to_num(fit.standardiser[:, 0]), fit.problem.features.labels
+    paths = (fit.trace(fit.alphas) * scale).T
+    return draw_trace(fit.alphas, paths, fit.slopes[:, 0] * scale, names, fit.tuning.alpha[0])

@@ -14,7 +14,8 @@ from steadfit.base.features import Features, as_features
 from steadfit.base.magnitudes import LARGEST
 from steadfit.base.matrix import dense, in_memory, is_sparse, read
 from steadfit.base.words import listing
-from steadfit.regression.data import Data, bad_cell
+from steadfit.regression.data import Data, assign_folds, bad_cell
+from steadfit.regression.gaps import settled
 from steadfit.regression.linear import checks
 from steadfit.regression.linear.algebra.decompose import centred, decompose, is_streamed, is_tall
 from steadfit.regression.linear.algebra.design import (
@@ -24,6 +25,7 @@ from steadfit.regression.linear.algebra.design import (
 )
 from steadfit.regression.linear.algebra.penalty import Penalty, unit_vectors
 from steadfit.regression.linear.algebra.spectrum import HeldAxes, Spectrum
+from steadfit.regression.linear.algebra.subjects import Subjects
 
 LONGEST_SHORT_SIDE = 12_000
 MOST_HELD_CELLS = 1 << 27
@@ -114,6 +116,21 @@ class Problem(Data):
         return replace(self.spectrum, axes=axes.held())
 
     @cached_property
+    def by_subject(self) -> Subjects | None:
+        """For leaving each subject out in closed form, which needs independent errors."""
+        if self.subjects is None or self.design.covariance is not None:
+            return None
+        self.fold_count(2)
+        if len(self.response) * self.spectrum.rank > MOST_HELD_CELLS:
+            raise InputError(
+                _too_large("Leaving out each subject", self.features) + " Or give `folds`."
+            )
+        return Subjects.of(self.design, self.spectrum, self.subjects)
+
+    def folds(self, count: int, seed: int) -> np.ndarray:
+        return assign_folds(self.precisions, self.subjects, count, seed)
+
+    @cached_property
     def total_squares(self) -> np.ndarray:
         """The response's sum of squares about its mean, or about 0 without an intercept."""
         return column_squares(centred(self.design, self.response)[0])
@@ -125,12 +142,21 @@ class Problem(Data):
 
 
 def make_problem(
-    X: Any, y: Any, options: Mapping[str, Any], sample_weight: Any, error_cov: Any, pool: Pool
+    X: Any,
+    y: Any,
+    options: Mapping[str, Any],
+    sample_weight: Any,
+    error_cov: Any,
+    pool: Pool,
+    subject: Any = None,
 ) -> Problem:
-    """`options` has `intercept`, and may have those of a penalty and `frequency_weights`."""
+    """`options` has `intercept`, and may have those of a penalty and of the rows."""
     penalty, prior_mean = options.get("penalty", "variance"), options.get("prior_mean")
-    features, counts = _stored(as_features(X)), bool(options.get("frequency_weights"))
-    data = Data.of(features, y, sample_weight, options["intercept"], counts)
+    features, y, sample_weight, error_cov, subject = settled(
+        X, y, options.get("incomplete", "refuse"), pool, sample_weight, error_cov, subject
+    )
+    features, counts = _stored(features), bool(options.get("frequency_weights"))
+    data = Data.of(features, y, sample_weight, options["intercept"], counts, subject)
     if data.counts and error_cov is not None:
         raise InputError("`frequency_weights` cannot be used with `error_cov`.")
     Y, (weights, covariance) = data.response, checks.error_model(features, data.weights, error_cov)

@@ -22,6 +22,7 @@ from steadfit.regression.linear.algebra.design import column_squares
 from steadfit.regression.linear.collinearity import Collinearity
 from steadfit.regression.linear.problem import Problem
 from steadfit.regression.result import Regression
+from steadfit.regression.tuning import miss
 
 MOST_TERMS_LISTED, MOST_BARS = 50, 25
 STANDARDISED = "Standardised: the change in the target's SDs for one SD of the predictor."
@@ -77,7 +78,7 @@ class LinearFit(Regression):
     def sections(self) -> list[Section]:
         own, *others = super().sections()
         (diagnosis,) = self.collinearity.sections()
-        if self.collinearity.too_few_rows:
+        if self.collinearity.too_few_rows or self.collinearity.is_spectrum:
             charts = diagnosis.charts if self.problem.can_hold else ()
             diagnosis = Section(findings=diagnosis.findings, charts=charts)
         return [own, diagnosis, *others]
@@ -117,6 +118,13 @@ class LinearFit(Regression):
         caption = "Standardised, with intervals where the estimator has them."
         draw = partial(_draw_coefficients, self)
         yield self._chart("coefficients", "Coefficients", caption, draw)
+        how, predictions = self._held_out()
+        if compared := self._compared:
+            how, predictions = "with its fold left out, and all tuning repeated", compared[1].copy
+        draw = partial(_draw_predicted, self.problem, predictions)
+        yield self._chart(
+            "predicted", "Predicted against measured", f"Each row is predicted {how}.", draw
+        )
 
     def _describe(self, target: int) -> list[str]:
         if self.problem.total_squares[target] == 0:
@@ -128,7 +136,27 @@ class LinearFit(Regression):
         """What R² is a share of."""
         return "the variation" if self.problem.intercept else "the sum of squares about 0"
 
+    @cached_property
+    def _compared(self) -> tuple[np.ndarray, np.ndarray] | None:
+        """This fit's errors and predictions in the comparison beside it, if it is one of those."""
+        return self.comparison and self.comparison.held_out(self.slopes)  # type: ignore[attr-defined, return-value]
+
+    def _held_out(self) -> tuple[str, Callable[[], np.ndarray]]:
+        """How each row is predicted for the figure, and the predictions by row and target."""
+        return "by the fit to all rows, which flatters it", self._fitted
+
+    def _fitted(self) -> np.ndarray:
+        return self.problem.reread().times(self.slopes) + self.intercept
+
     def _explained(self, target: int) -> str:
+        """Beside a comparison, the one error that is headlined is that of its table."""
+        if self._compared:
+            return miss(
+                self.problem,
+                target,
+                self._compared[0][target],
+                "RMSE, cross-validated with all tuning repeated",
+            )
         if (share := self._r_squared[target]) < 0:
             centre = "their mean" if self.problem.intercept else "0"
             return f"The fit is further from these rows than {centre} is."
@@ -201,7 +229,11 @@ def _draw_coefficients(fit: LinearFit) -> Figure:
         rows = style.name_rows(axes, names)
         if limits:
             axes.hlines(rows, *limits, color=style.SKY, linewidth=2)
-        axes.plot(values, rows, "o", color=style.BLUE)
+        axes.plot(values, rows, "o", color=style.BLUE, label="Estimate")
+        if "unshrunk" in table:
+            centres = table["unshrunk"].to_numpy() * scale
+            axes.plot(centres, rows, "|", color=style.INK, label="Unshrunk, with its interval")
+            style.legend(figure)
         style.reference_line(axes, x=0)
         axes.set_xlabel("Standardised coefficient")
         return figure
@@ -214,4 +246,18 @@ def _draw_coefficients(fit: LinearFit) -> Figure:
     axes.set_xticks(ticks, [style.short(name, 12) for name in names[ticks]])
     style.reference_line(axes, y=0)
     axes.set(xlabel="Predictor, in the data's order", ylabel="Standardised coefficient")
+    return figure
+
+
+def _draw_predicted(problem: Problem, predictions: Callable[[], np.ndarray]) -> Figure:
+    used = problem.precisions > 0
+    measured, predicted = problem.response[used, 0], predictions()[used, 0]
+    shown, name = style.visible(measured, predicted), style.short(problem.outputs[0])
+    figure, axes = style.figure(width=4.6, height=4.2)
+    axes.plot(measured[shown], predicted[shown], "o", color=style.BLUE, markersize=3, alpha=0.6)
+    ends = [min(*axes.get_xlim(), *axes.get_ylim()), max(*axes.get_xlim(), *axes.get_ylim())]
+    axes.plot(ends, ends, color=style.GREY, linewidth=0.8, linestyle="--", zorder=1)
+    axes.set(
+        xlabel=f"Measured {name}", ylabel=f"Predicted {name}", xlim=ends, ylim=ends, aspect="equal"
+    )
     return figure

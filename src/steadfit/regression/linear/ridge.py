@@ -19,8 +19,7 @@ from steadfit.regression.linear.algebra.spectrum import Spectrum
 from steadfit.regression.linear.problem import Problem, make_problem
 from steadfit.regression.linear.ridge_fit import BayesFit, RidgeFit
 from steadfit.regression.options import FOLDS, BayesOptions, RidgeOptions
-from steadfit.regression.tuning import CHOSEN_BY, Tuning
-from steadfit.stats.folds import fold_count
+from steadfit.regression.tuning import CHOSEN_BY, Tuning, alpha_grid
 
 SEARCHES = ("loo", "gcv", "reml", "kfold")
 FORMULAS = {"hkb": tuning.hoerl_kennard_baldwin, "lw": tuning.lawless_wang}
@@ -39,6 +38,8 @@ def ridge(
     intercept: bool = True,
     sample_weight: Any = None,
     error_cov: Any = None,
+    subject: Any = None,
+    incomplete: str = "refuse",
     frequency_weights: bool = False,
     df: float | None = None,
     folds: int | None = None,
@@ -54,14 +55,19 @@ def ridge(
 
     V is given by `sample_weight` (inverse variances) or `error_cov` (variances, or a matrix).
     `alpha` may hold a number for each target. A value for each column may be a mapping by name.
+    `subject` has an ID for each row, and rows that share one are always left out together.
     """
     options, pool = RidgeOptions.among(locals()), Pool(n_jobs, client, progress)
-    grid = None if alphas is None else checks.alpha_grid(alphas)
+    grid = None if alphas is None else alpha_grid(alphas)
     rule = _rule(options.alpha, grid, df)
-    problem = make_problem(X, y, vars(options), sample_weight, error_cov, pool)
+    problem = make_problem(X, y, vars(options), sample_weight, error_cov, pool, subject)
     notes = problem.notes
+    if subject is not None and rule == "loo" and problem.by_subject is None:
+        rule, options = "kfold", replace(options, alpha="kfold")
+    if subject is not None and rule in ("gcv", "reml", *FORMULAS):
+        notes += (f"The rule '{rule}' takes the rows as independent, whatever their `subject`.",)
     if rule == "kfold":
-        options = replace(options, folds=fold_count(folds or FOLDS, problem.design.rows))
+        options = replace(options, folds=problem.fold_count(folds or FOLDS))
     elif folds is not None:
         notes += (f"`folds` was not used, as α is {CHOSEN_BY[rule]}.",)
     if rule in SEARCHES:
@@ -95,7 +101,9 @@ def _search(problem: Problem, rule: str, grid: np.ndarray | None, options: Ridge
     shared, sigma2 = options.shared_alpha, options.sigma2
     design, spectrum = problem.design, problem.spectrum
     alphas = tuning.default_grid(spectrum) if grid is None else grid
-    if rule == "loo":
+    if rule == "loo" and problem.by_subject:
+        rule, criterion = "subjects", problem.by_subject.errors(alphas)
+    elif rule == "loo":
         criterion = leave_out.loo_errors(design, spectrum, alphas)
     elif rule == "gcv":
         criterion = tuning.gcv(spectrum, alphas)
@@ -108,10 +116,10 @@ def _search(problem: Problem, rule: str, grid: np.ndarray | None, options: Ridge
         def path(trained: Spectrum, target: int) -> np.ndarray:
             return trained.path(alphas, target)
 
-        folds = options.folds or FOLDS
-        criterion = leave_out.fold_errors(design, spectrum, path, folds, options.seed)
+        fold = problem.folds(options.folds or FOLDS, options.seed)
+        criterion = leave_out.fold_errors(design, spectrum, path, fold)
     refine = grid is None
-    doubtful = refine and rule in ("loo", "gcv")
+    doubtful = refine and rule in ("loo", "subjects", "gcv")
     evidence = tuning.residual_evidence(spectrum, alphas) if doubtful else None
     alpha, score = tuning.least(alphas, criterion, refine=refine, shared=shared, evidence=evidence)
     return Tuning(rule, alpha, alphas, criterion, score)
@@ -153,6 +161,7 @@ def bayes_regression(
     intercept: bool = True,
     sample_weight: Any = None,
     error_cov: Any = None,
+    incomplete: str = "refuse",
     confidence: float = 0.95,
     n_jobs: int | None = None,
     client: Any = None,

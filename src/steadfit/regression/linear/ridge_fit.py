@@ -1,6 +1,6 @@
 """A ridge fit: its sampling errors, its posterior and its path. All are computed on first use."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import cached_property, partial
 from typing import Any
 
@@ -13,12 +13,12 @@ from steadfit.base.table import Table
 from steadfit.base.words import brief, counted
 from steadfit.drawing import style
 from steadfit.drawing.style import Figure
-from steadfit.regression.linear import checks
 from steadfit.regression.linear.algebra import averaging, leave_out, tuning, uncertainty
+from steadfit.regression.linear.algebra.unshrunk import by_least_squares, unshrunk
 from steadfit.regression.linear.penalised import PenalisedFit
 from steadfit.regression.linear.result import STANDARDISED, WithIntervals
 from steadfit.regression.options import BayesOptions, RidgeOptions
-from steadfit.regression.tuning import CHOSEN_BY, Tuning, alpha_axis
+from steadfit.regression.tuning import CHOSEN_BY, Tuning, alpha_axis, alpha_grid
 from steadfit.stats.student import critical_value
 
 MOST_PATH_ROWS = 20
@@ -27,10 +27,10 @@ MOST_PATH_ROWS = 20
 class RidgeFit(PenalisedFit, WithIntervals):
     title = "Ridge regression"
     about_coefficients = (
-        "The standard error is the estimate's spread over repeated samples, and "
-        "leaves out its bias. The posterior SD and the credible interval allow for the bias, by "
-        "reading the penalty as a prior. The interval also allows for the uncertainty of a "
-        f"tuned α. {STANDARDISED}"
+        "The estimate is shrunken, and best for prediction. The standard error and the interval "
+        "are those of the unshrunk one, since an interval around a shrunken estimate misses "
+        "large effects. On wide data, a column too like another has none. "
+        f"The posterior SD reads the penalty as a prior. {STANDARDISED}"
     )
     about_fit = (
         "The penalty α, and the effective number of coefficients (df) that it leaves. R² is "
@@ -146,10 +146,15 @@ class RidgeFit(PenalisedFit, WithIntervals):
 
     @cached_property
     def loo_predictions(self) -> np.ndarray:
-        """Each row's prediction by the fit without it, at the same α and D, in y's own units."""
-        problem = self.problem
+        """Each row's prediction by the fit without it or its subject, at the same α and D."""
+        problem, alpha = self.problem, self.tuning.alpha
         design = problem.reread()
-        residuals = leave_out.loo_residuals(design, problem.spectrum, self.tuning.alpha)
+        if problem.by_subject:
+            residuals = (
+                problem.by_subject.left_out(alpha) / np.sqrt(design.precisions + 1e-300)[:, None]
+            )
+        else:
+            residuals = leave_out.loo_residuals(design, problem.spectrum, alpha)
         predictions = problem.response - residuals
         if (unused := design.precisions == 0).any():
             predictions[unused] = (design.times(self.slopes) + self.intercept)[unused]
@@ -157,11 +162,16 @@ class RidgeFit(PenalisedFit, WithIntervals):
 
     @cached_property
     def curve(self) -> Tuning:
-        """The criterion along α: the one that chose it, or else generalised cross-validation."""
+        """The criterion along α: the one that chose it, or else one that is cheap and fair."""
         if len(self.tuning.alphas):
             return self.tuning
         spectrum, alpha = self.problem.spectrum, self.tuning.alpha
         alphas = tuning.default_grid(spectrum)
+        if subjects := self.problem.by_subject:
+            errors = subjects.errors(np.r_[alphas, alpha])
+            return Tuning(
+                "subjects", alpha, alphas, errors[: len(alphas)], errors[len(alphas) :].diagonal()
+            )
         score = tuning.gcv(spectrum, alpha).diagonal()
         return Tuning("gcv", alpha, alphas, tuning.gcv(spectrum, alphas), score)
 
@@ -171,7 +181,7 @@ class RidgeFit(PenalisedFit, WithIntervals):
     def path(self, alphas: Any = None) -> pd.DataFrame:
         """Degrees of freedom, fit, variance and estimated squared bias along α."""
         spectrum = self.problem.spectrum
-        grid = self.curve.alphas if alphas is None else checks.alpha_grid(alphas)
+        grid = self.curve.alphas if alphas is None else alpha_grid(alphas)
         noise = self._noise(uncertainty.posterior_noise)[0]
         variance, bias2 = uncertainty.fitted_risk(spectrum, grid, self.tuning.alpha, noise)
         columns = {"rss": spectrum.rss_along(grid), "variance": variance, "squared_bias": bias2}
@@ -182,8 +192,25 @@ class RidgeFit(PenalisedFit, WithIntervals):
     def _coefficient_columns(self) -> dict[str, Any]:
         if not self.problem.can_hold:
             return {}
-        limits = self._limits(None)
-        return {"std_error": self._errors, "posterior_sd": self._posterior_scales, **limits}
+        problem = self.problem
+        found = unshrunk(problem.held, self.tuning.alpha, self.options.sigma2, problem.by_subject)
+        centre = self._terms(found.shift[0], found.shift[1:] + problem.prior_mean)
+        error = np.sqrt(self._terms(found.variance[0], found.variance[1:]))
+        margin = critical_value(self.options.confidence, found.df) * error
+        limits = {"lower": centre - margin, "upper": centre + margin}
+        return {
+            "unshrunk": centre,
+            "std_error": error,
+            **limits,
+            "posterior_sd": self._posterior_scales,
+        }
+
+    def _held_out(self) -> tuple[str, Callable[[], np.ndarray]]:
+        whose = "its subject" if self.problem.by_subject else "it"
+        return f"by the fit without {whose}", self._loo_by_target
+
+    def _loo_by_target(self) -> np.ndarray:
+        return self.loo_predictions.reshape(self.problem.response.shape)
 
     def _own_columns(self) -> dict[str, Any]:
         columns = {"alpha": self.tuning.alpha, "df": self._df}
@@ -211,10 +238,15 @@ class RidgeFit(PenalisedFit, WithIntervals):
         ]
 
     def _method(self) -> str:
+        how = "with each predictor in turn left unpenalised"
+        if by_least_squares(self.problem.spectrum):
+            how = "of least squares"
+        jackknife = ", with standard errors from leaving out each subject" * bool(
+            self.problem.by_subject
+        )
         return (
-            f"ridge regression (Hoerl and Kennard, 1970){self._shrinking()}. Intervals "
-            f"are {100 * self.options.confidence:g}% credible intervals under the normal prior "
-            f"that the penalty implies{', averaged over α' if self._beliefs else ''}."
+            f"ridge regression (Hoerl and Kennard, 1970){self._shrinking()}. The "
+            f"{100 * self.options.confidence:g}% intervals are those {how}{jackknife}."
         )
 
     def _path_charts(self) -> Iterator[Chart]:
@@ -231,6 +263,17 @@ class BayesFit(RidgeFit):
     """The posterior under a normal prior, whose mean is a ridge estimate."""
 
     title = "Bayesian regression"
+    about_coefficients = (
+        "Posterior means. The intervals are credible intervals: they hold on average over the "
+        "prior, and miss an effect that is far larger than the rest. The standard error is the "
+        f"estimate's spread over repeated samples, without its bias. {STANDARDISED}"
+    )
+
+    def _coefficient_columns(self) -> dict[str, Any]:
+        if not self.problem.can_hold:
+            return {}
+        limits = self._limits(None)
+        return {"std_error": self._errors, "posterior_sd": self._posterior_scales, **limits}
 
     def _method(self) -> str:
         prior = "a given covariance"

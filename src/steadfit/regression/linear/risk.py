@@ -26,6 +26,7 @@ from steadfit.regression.linear.minimax import ellipsoid
 from steadfit.regression.linear.problem import problem_of_columns
 from steadfit.regression.linear.risk_results import Oracle, RidgeRisk, Risk
 from steadfit.regression.options import RidgeRiskOptions, RiskOptions, WorstCaseOptions
+from steadfit.regression.tuning import alpha_grid
 
 
 @dataclass(frozen=True, eq=False)
@@ -211,7 +212,7 @@ def ridge_risk(
         largest = ((root @ offsets) ** 2 / spectrum.strengths[:, None]).max(initial=0)
         grid = tuning.grid_below(spectrum, sigma2 / largest if largest else np.inf)
     else:
-        grid = checks.alpha_grid(alphas)
+        grid = alpha_grid(alphas)
     variance, bias2 = ridge_risks(spectrum, weighing, sigma2, offsets, grid)
     return RidgeRisk(
         alphas=grid,

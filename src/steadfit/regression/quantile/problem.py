@@ -9,9 +9,11 @@ from steadfit.base.errors import InputError
 from steadfit.base.features import as_features
 from steadfit.base.magnitudes import LARGEST
 from steadfit.base.matrix import dense, read, spans
+from steadfit.base.seeds import stream
 from steadfit.base.words import listing
 from steadfit.regression.data import Data, bad_cell
 from steadfit.regression.options import QuantileOptions
+from steadfit.regression.quantile import jitter
 from steadfit.regression.quantile.whiten import Whitened, whiten
 
 MOST_CELLS = 1 << 28
@@ -20,10 +22,15 @@ MOST_COLUMNS = 2000
 
 @dataclass(frozen=True, eq=False)
 class Problem(Data):
-    """The rows of positive weight, copied. The response is y × `unit`, and `w` has mean 1."""
+    """The rows of positive weight, copied. The response is y × `unit`, and `w` has mean 1.
+
+    What is fitted is each of `draws`: y itself, or y spread over its `step`.
+    """
 
     whitened: Whitened
     y: np.ndarray
+    draws: np.ndarray
+    step: float
     unit: float
     w: np.ndarray
     mean_weight: float
@@ -61,20 +68,31 @@ def make_problem(X: Any, y: Any, sample_weight: Any, options: QuantileOptions) -
         raise bad_cell(features)
     if not (used := weights > 0).all():
         terms, response, weights = terms.compress(used, axis=1), response[used], weights[used]
-    mean_weight = float(weights.mean())
-    weights = weights / mean_weight
-    whitened = whiten(terms, weights, intercept)
+    unit = float(2.0 ** np.frexp(np.abs(response).max())[1])
+    y, whitened = response / unit, whiten(terms, weights / weights.mean(), intercept)
     if not len(whitened.design):
         raise InputError("Every column of X is 0, and there is no intercept: nothing to fit.")
-    unit = float(2.0 ** np.frexp(np.abs(response).max())[1])
+    step = jitter.step_of(y, _residual_sd(whitened.design, y, weights), data.n, options.jitter)
+    if step and data.counts:
+        copies = jitter.copies(weights, len(terms))
+        y, weights = y.repeat(copies), (weights / copies).repeat(copies)
+        whitened = whiten(terms.repeat(copies, axis=1), weights / weights.mean(), intercept)
+    mean_weight = float(weights.mean())
     return Problem(
         **vars(data),
         whitened=whitened,
-        y=response / unit,
+        y=y,
+        draws=jitter.draws(y, step, stream(options.seed)) if step else y[None],
+        step=step * unit,
         unit=unit,
-        w=weights,
+        w=weights / mean_weight,
         mean_weight=mean_weight,
     )
+
+
+def _residual_sd(design: np.ndarray, y: np.ndarray, weights: np.ndarray) -> float:
+    shares = weights / weights.sum()
+    return float(np.sqrt(shares @ (y - design @ (shares * y) @ design) ** 2))
 
 
 def _dependencies(dependent: dict[int, list[int]], names: list[str]) -> tuple[str, ...]:

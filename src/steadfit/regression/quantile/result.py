@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from functools import cached_property, partial
+from itertools import product
 from typing import Any, Self
 
 import numpy as np
@@ -26,7 +27,11 @@ FEWEST_IN_TAIL = 5
 _SE_METHODS = {
     "nid": "the Hendricks–Koenker sandwich",
     "ker": "Powell's kernel sandwich",
+    "auto": "the Hendricks–Koenker sandwich or, if larger at an outer level, Powell's kernel "
+    "sandwich,",
 }
+OUTER = 0.2
+"""At this distance from 0 or 1 and nearer, the usual standard errors are often too small."""
 MOST_PANELS = 12
 
 
@@ -34,7 +39,8 @@ class QuantileRegression(Regression):
     """With several levels, `coef` and `std_errors` have a column for each.
 
     A column left out as redundant has 0 in `coef`, and no estimate in the table. Standard errors
-    are computed on first use. `solutions` are by level, on the problem's orthonormal design.
+    are computed on first use. `by_draw` holds draws × columns × levels, on the problem's
+    orthonormal design.
     """
 
     title = "Quantile regression"
@@ -46,19 +52,23 @@ class QuantileRegression(Regression):
     weights_are = "sampling weights"
 
     problem: Problem
-    solutions: np.ndarray
+    by_draw: np.ndarray
 
     @classmethod
-    def of(cls, problem: Problem, solutions: np.ndarray, options: QuantileOptions) -> Self:
-        terms = problem.coefficients(solutions)
+    def of(cls, problem: Problem, by_draw: np.ndarray, options: QuantileOptions) -> Self:
+        terms = problem.coefficients(by_draw.mean(axis=0))
         return cls(
             problem=problem,
-            solutions=solutions,
+            by_draw=by_draw,
             coef=_shaped(terms[problem.intercept :], options),
             intercept=_shaped(terms[0] if problem.intercept else np.zeros(len(terms[0])), options),
             options=options,
             notes=problem.notes,
         )
+
+    @cached_property
+    def solutions(self) -> np.ndarray:
+        return self.by_draw.mean(axis=0)
 
     @cached_property
     def taus(self) -> np.ndarray:
@@ -71,7 +81,7 @@ class QuantileRegression(Regression):
 
     @property
     def objective(self) -> Any:
-        """Σ w ρ(r), the check loss that was minimised."""
+        """Σ w ρ(r), the check loss that was minimised: with jitter, the draws' mean."""
         return _shaped(self._losses[0], self.options)
 
     @property
@@ -92,18 +102,20 @@ class QuantileRegression(Regression):
         outputs = tuple(f"{self.problem.outputs[0]} (tau {tau:g})" for tau in self.taus)
         return LinearPredictor(self.problem.features.schema(), self.coef, self.intercept, outputs)
 
-    def _residuals(self, level: int) -> np.ndarray:
-        return self.problem.y - self.solutions[:, level] @ self.problem.whitened.design
+    def _residuals(self, draw: int, level: int) -> np.ndarray:
+        return (
+            self.problem.draws[draw] - self.by_draw[draw, :, level] @ self.problem.whitened.design
+        )
 
     @cached_property
     def _losses(self) -> np.ndarray:
         """The model's and the constant's, by level."""
-        problem, losses = self.problem, np.empty((2, len(self.taus)))
-        for level, tau in enumerate(self.taus):
-            constant = best_constant(problem.y, problem.w, tau)[0] * problem.intercept
-            losses[0, level] = check_loss(self._residuals(level), problem.w, tau, 0.0)
-            losses[1, level] = check_loss(problem.y, problem.w, tau, constant)
-        return losses * problem.unit * problem.mean_weight
+        problem, losses = self.problem, np.zeros((2, len(self.taus)))
+        for (draw, y), (level, tau) in product(enumerate(problem.draws), enumerate(self.taus)):
+            constant = best_constant(y, problem.w, tau)[0] * problem.intercept
+            losses[0, level] += check_loss(self._residuals(draw, level), problem.w, tau, 0.0)
+            losses[1, level] += check_loss(y, problem.w, tau, constant)
+        return losses * problem.unit * problem.mean_weight / len(problem.draws)
 
     @property
     def _df(self) -> float:
@@ -113,24 +125,36 @@ class QuantileRegression(Regression):
     def _covariances(self) -> np.ndarray:
         """(terms, levels, levels), NaN where there is no estimate."""
         problem, T = self.problem, len(self.taus)
-        design, weights, n = problem.whitened.design, problem.w, problem.n
+        design, weights = problem.whitened.design, problem.w
         if self._df < 1:
             return np.full((len(problem.terms), T, T), np.nan)
-        breads = []
-        for level, tau in enumerate(self.taus):
-            if self.options.se == "nid":
-                densities = inference.quotient_densities(
-                    design, problem.y, weights, tau, n, problem.unit
-                )
-            else:
-                densities = inference.kernel_densities(self._residuals(level), weights, tau, n)
-            inverse = inference.inverse_hessian(design, weights, densities)
-            breads.append(problem.unit * problem.whitened.back @ inverse)
         squares = weights / problem.mean_weight if problem.counts else weights**2
-        meat = (design * squares) @ design.T
-        covariances = inference.term_covariances(self.taus, np.array(breads), meat)
+        meat, by_draw = (design * squares) @ design.T, []
+        for draw in range(len(problem.draws)):
+            breads = np.array([self._bread(draw, level, meat) for level in range(T)])
+            by_draw.append(inference.term_covariances(self.taus, breads, meat))
+        covariances = np.mean(by_draw, axis=0)
         covariances[list(problem.whitened.dependent)] = np.nan
         return covariances
+
+    def _is_doubled(self, tau: float) -> bool:
+        return self.options.se == "auto" and not OUTER < tau < 1 - OUTER
+
+    def _bread(self, draw: int, level: int, meat: np.ndarray) -> np.ndarray:
+        """H⁻¹ with a row for each term: of two estimates, the one that gives the larger error."""
+        problem, tau = self.problem, self.taus[level]
+        design, y, weights, n = problem.whitened.design, problem.draws[draw], problem.w, problem.n
+        densities = []
+        if self.options.se != "ker":
+            densities.append(inference.quotient_densities(design, y, weights, tau, n, problem.unit))
+        if self.options.se == "ker" or self._is_doubled(tau):
+            densities.append(
+                inference.kernel_densities(self._residuals(draw, level), weights, tau, n)
+            )
+        inverses = np.array([inference.inverse_hessian(design, weights, f) for f in densities])
+        breads = problem.whitened.back @ inverses
+        larger = np.nan_to_num((breads @ meat * breads).sum(axis=2)).argmax(axis=0)
+        return problem.unit * breads[larger, np.arange(len(larger))]
 
     @property
     def _std_errors(self) -> np.ndarray:
@@ -179,7 +203,7 @@ class QuantileRegression(Regression):
         ends = dict.fromkeys(map(format_number, (fit.min(), fit.max())))
         opening = (
             f"'{self.problem.outputs[0]}' was fitted at τ = {_levels(self.taus)} on "
-            f"{counted(len(self.problem.y), 'row')}."
+            f"{counted(self.problem.rows, 'row')}."
         )
         if np.isnan(fit).any():
             return [opening, "The response does not vary."]
@@ -232,9 +256,21 @@ class QuantileRegression(Regression):
         compared = (
             " Slopes were compared across levels by Wald tests." if len(self.taus) > 1 else ""
         )
+        se = "nid" if self.options.se == "auto" else self.options.se
+        se = "auto" if any(map(self._is_doubled, self.taus)) else se
+        solved = (
+            (
+                f"after jittering. The response comes in steps of {self.problem.step:.3g}, so "
+                f"uniform noise of that width was added, and {len(self.by_draw)} exact fits were "
+                "averaged. These estimate quantiles of the response interpolated between its "
+                "steps"
+            )
+            if self.problem.step
+            else "solved exactly"
+        )
         return (
             f"linear quantile regression (Koenker and Bassett, 1978) at τ = {_levels(self.taus)}, "
-            f"solved exactly. Standard errors are from {_SE_METHODS[self.options.se]} with the "
+            f"{solved}. Standard errors are from {_SE_METHODS[se]} with the "
             f"Hall–Sheather bandwidth, and {100 * self.options.confidence:g}% intervals use the t "
             "distribution. Fit is measured by a pseudo-R² (Koenker and Machado, 1999)." + compared
         )

@@ -15,6 +15,7 @@ from steadfit.base.section import Chart, Section
 from steadfit.base.table import Table
 from steadfit.base.words import counted, listing
 from steadfit.drawing import style
+from steadfit.drawing.classes import draw_roc
 from steadfit.drawing.style import Figure
 from steadfit.screening.classifier.discriminant import CLIPPED
 from steadfit.screening.classifier.tuning import INNER_FOLDS, ClassPredictor, HeldOut, Tuned
@@ -22,6 +23,7 @@ from steadfit.screening.indices import INDICES
 from steadfit.screening.outcomes.classes import CLASSES_DRAWN, Classes
 from steadfit.screening.result import Screening
 from steadfit.screening.scoring import ClassScorer
+from steadfit.stats.classes import confusion, roc_curve
 
 
 class Classification(Result):
@@ -50,10 +52,8 @@ class Classification(Result):
     @property
     def confusion(self) -> np.ndarray:
         """Counts of held-out rows, [true class, predicted class]."""
-        counts = np.zeros((len(self.outcome.classes),) * 2, int)
-        predicted = self.held_out.probabilities.argmax(axis=1)
-        np.add.at(counts, (self.outcome.labels[self.outcome.rows], predicted), 1)
-        return counts
+        predicted, outcome = self.held_out.probabilities.argmax(axis=1), self.outcome
+        return confusion(outcome.labels[outcome.rows], predicted, len(outcome.classes))
 
     @property
     def accuracy(self) -> float:
@@ -232,16 +232,9 @@ def _draw_confusion(result: Classification) -> Figure:
 
 
 def _draw_roc(result: Classification) -> Figure:
-    figure, axes = style.figure(width=5, height=4.2)
-    outcome = result.outcome
-    largest = outcome.largest(CLASSES_DRAWN)
-    for place, code in enumerate([1] if len(outcome.classes) == 2 else largest):
-        step = np.unique(-result._log_odds[:, code], return_inverse=True)[1]
-        own = outcome.groups == code
-        x, y = (np.r_[0, np.bincount(step, rows).cumsum()] / rows.sum() for rows in (~own, own))
-        label = f"{style.short(outcome.classes[code], 20)} ({result._aucs[code]:.2f})"
-        axes.plot(x, y, color=style.colour(place), label=label)
-    axes.plot([0, 1], [0, 1], color=style.GREY, linewidth=0.8, linestyle="--")
-    axes.set(xlabel="False positive rate", ylabel="True positive rate", aspect="equal")
-    style.legend(axes, loc="lower right", title="Class (AUC)", fontsize=8)
-    return figure
+    outcome, odds = result.outcome, result._log_odds
+    shown = [1] if len(outcome.classes) == 2 else outcome.largest(CLASSES_DRAWN)
+    return draw_roc(
+        (outcome.classes[k], result._aucs[k], roc_curve(odds[:, k], outcome.groups == k))
+        for k in shown
+    )

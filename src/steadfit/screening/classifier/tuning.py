@@ -4,13 +4,12 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
-import pandas as pd
 
 from steadfit.base.blocks import Pool
 from steadfit.base.errors import InputError
 from steadfit.base.features import Schema
 from steadfit.base.matrix import dense, read, take_columns
-from steadfit.base.predictor import Predictor
+from steadfit.base.predictor import ByProbabilities
 from steadfit.base.seeds import stream
 from steadfit.screening.classifier.discriminant import (
     SHRINKAGES,
@@ -27,7 +26,7 @@ INNER_FOLDS = 5
 
 
 @dataclass(frozen=True, eq=False)
-class ClassPredictor(Predictor):
+class ClassPredictor(ByProbabilities):
     """softmax(z'weights + offsets), where z is a row clipped to [low, high] and standardised."""
 
     schema: Schema
@@ -45,15 +44,6 @@ class ClassPredictor(Predictor):
     def probabilities(self, own_columns: np.ndarray) -> np.ndarray:
         Z = Scaling(self.low, self.high, self.centre, self.scale).apply(own_columns)
         return probabilities(Z, self.weights, self.offsets)
-
-    def predict(self, data: Any) -> np.ndarray:
-        return np.array(self.classes)[self.predict_proba(data).argmax(axis=1)]
-
-    def prediction_table(self, data: Any) -> pd.DataFrame:
-        chances = self.predict_proba(data)
-        table = pd.DataFrame(chances, columns=[f"probability of {name}" for name in self.classes])
-        table.insert(0, "predicted class", np.array(self.classes)[chances.argmax(axis=1)])
-        return table
 
 
 class Tuned(NamedTuple):

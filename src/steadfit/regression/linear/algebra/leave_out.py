@@ -14,7 +14,6 @@ from typing import Any
 import numpy as np
 
 from steadfit.base.matrix import is_sparse, spans
-from steadfit.base.seeds import stream
 from steadfit.regression.linear.algebra.decompose import centred, decompose
 from steadfit.regression.linear.algebra.design import (
     CACHE_CELLS,
@@ -24,7 +23,6 @@ from steadfit.regression.linear.algebra.design import (
     step_size,
 )
 from steadfit.regression.linear.algebra.spectrum import Moments, Spectrum
-from steadfit.stats.folds import shuffled_folds
 
 FULL_LEVERAGE = 1e-12
 FILTER_ERROR = 1e-14
@@ -112,7 +110,7 @@ def _on_block(source: _Source, function: Callable, X: Any, Y: np.ndarray, w: Any
     return function(source.rows(X, Y, w))
 
 
-def _lost(spectrum: Spectrum, alphas: np.ndarray) -> np.ndarray:
+def lost_at(spectrum: Spectrum, alphas: np.ndarray) -> np.ndarray:
     """g, with α = 0 taken as a limit."""
     weakest = spectrum.strengths.min(initial=np.inf)
     return spectrum.lost(np.maximum(alphas, 1e-30 * (weakest if weakest < np.inf else 1)))
@@ -120,7 +118,7 @@ def _lost(spectrum: Spectrum, alphas: np.ndarray) -> np.ndarray:
 
 def loo_errors(design: Design, spectrum: Spectrum, alphas: np.ndarray) -> np.ndarray:
     """The weighted mean squared leave-one-out error, by α (rows) and target (columns)."""
-    lost, z = _lost(spectrum, alphas), spectrum.z
+    lost, z = lost_at(spectrum, alphas), spectrum.z
     if design.covariance is not None:
         weights, residuals = design.precisions, _correlated_residuals(design, spectrum)
         errors = [np.nansum(weights[:, None] * residuals(g[:, None]) ** 2, axis=0) for g in lost.T]
@@ -192,7 +190,7 @@ def loo_residuals(design: Design, spectrum: Spectrum, alpha: np.ndarray) -> np.n
 
     NaN for a row of weight 0, or one that the others cannot predict.
     """
-    lost = _lost(spectrum, alpha)
+    lost = lost_at(spectrum, alpha)
     if design.covariance is not None:
         return _correlated_residuals(design, spectrum)(lost)
     white = np.vstack(_map_rows(design, spectrum, partial(_residuals, lost, spectrum.z)))
@@ -237,23 +235,15 @@ def _correlated_residuals(design: Design, spectrum: Spectrum) -> Callable[[np.nd
     return residuals
 
 
-def assign_folds(design: Design, folds: int, seed: int) -> np.ndarray:
-    """Each row's fold, at random and in equal numbers. Rows of weight 0 are in none."""
-    fold = np.full(len(design.Y), -1, dtype=np.int32)
-    fold[design.precisions > 0] = shuffled_folds(design.rows, folds, stream(seed))
-    return fold
-
-
 def fold_errors(
     design: Design,
     spectrum: Spectrum,
     path: Callable[[Spectrum, int], np.ndarray],
-    folds: int,
-    seed: int,
+    fold: np.ndarray,
 ) -> np.ndarray:
     """The weighted mean squared error by α and target, where path(spectrum, target) gives the
     coefficients along α. The penalty stays that of the whole data."""
-    fold, errors = assign_folds(design, folds, seed), np.zeros(())
+    folds, errors = fold.max() + 1, np.zeros(())
     for index in range(folds):
         staged = replace(design, pool=design.pool.stage(index, folds))
         trained = decompose(staged.keep(fold != index), spectrum.penalty)

@@ -1,12 +1,11 @@
 """Minimise ‖z − Aθ‖² + α Σ|θ_j|^p for p ≥ 1, or the loss alone within ‖θ‖_p ≤ bound.
 
-The lasso follows scikit-learn's paths. For p > 1, Newton's method runs on whichever problem is
+The lasso is the path solver's. For p > 1, Newton's method runs on whichever problem is
 twice differentiable: the primal for p ≥ 2 and the dual below it, with q = p / (p − 1):
 
     maximise 2r'z − r'r − (p − 1) α Σ |2A_j'r / (αp)|^q.
 """
 
-import warnings
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -14,13 +13,13 @@ from functools import cached_property
 import numpy as np
 
 from steadfit.base.errors import InputError
+from steadfit.regression.descent.columns import Columns
+from steadfit.regression.descent.walk import Walk, begin, exactly
 from steadfit.regression.linear.algebra import tuning
 from steadfit.regression.linear.algebra.spectrum import Spectrum
 
-EXACT, ROUGH = 1e-10, 1e-6  # duality gaps over z'z: for an answer, and for cross-validation
 MOST_NEWTON_STEPS = 300
 MOST_STRIDES = 60
-LARS_COLUMNS = 100
 
 
 def norm(theta: np.ndarray, p: float) -> float:
@@ -85,19 +84,27 @@ class LpProblem:
                 dual = -min(self._dual_loss(r, alpha), self._dual_loss(shrunk, alpha))
         return max(float(primal - dual), 0) / float(self.z @ self.z)
 
-    def path(self, alphas: np.ndarray, tol: float = EXACT) -> np.ndarray:
+    def path(self, alphas: np.ndarray) -> np.ndarray:
         """θ for each α of an ascending grid, as columns."""
         thetas = np.zeros((self.A.shape[1], len(alphas)))
-        if not self.z.any():
-            return thetas
-        thetas[:, alphas == 0] = self.ridge(0)[:, None]
-        wanted = np.flatnonzero((alphas > 0) & ((self.p > 1) | (alphas < 2 * self.top)))[::-1]
-        if len(wanted) and self.p == 1:
-            thetas[:, wanted] = self._lasso(alphas[wanted], tol)
-        elif len(wanted):
-            walk = _Walk(self)
-            thetas[:, wanted] = np.column_stack([walk.to(alpha) for alpha in alphas[wanted]])
+        if self.z.any():
+            solve = self._solver()
+            for at, alpha in reversed(list(enumerate(alphas))):
+                thetas[:, at] = solve(alpha) if alpha else self.ridge(0)
         return thetas
+
+    def _solver(self) -> Callable[[float], np.ndarray]:
+        """θ at any α, from wherever the calls before have got to."""
+        if self.p > 1:
+            return _Walk(self).to
+        walks = [Walk(Columns.given(self.A.T), self.z[None], np.ones(len(self.z)), 1)]
+        (top,) = begin(walks)
+
+        def solve(alpha: float) -> np.ndarray:
+            walks[0] = exactly(walks[0], alpha, top)
+            return walks[0].theta()[0]
+
+        return solve
 
     def within(self, bound: float) -> tuple[np.ndarray, float]:
         """θ and its α under ‖θ‖_p ≤ bound. α is 0 if least squares meets the bound."""
@@ -105,21 +112,7 @@ class LpProblem:
             return self.ridge(0), 0.0
         if bound < 1e-15 * norm(self.ridge(0), self.p):
             raise InputError("`bound` is so small that every coefficient is 0 to 15 digits.")
-        if self.p == 1:
-            knots, thetas = self._lars(0)
-            lengths = np.abs(thetas).sum(axis=0)
-            fits = norm(self.z - self.A @ thetas[:, -1], 2) <= 1e-6 * norm(self.z, 2)
-            if fits and bound >= lengths[-1]:
-                return thetas[:, -1], 0.0
-            alpha = float(np.interp(bound, lengths, knots))
-            if abs(norm(theta := self._at(alpha), 1) - bound) <= 1e-9 * bound:
-                return theta, alpha
-            return self._search(bound, self._at, 3)  # duplicate columns can derail the knots
-        walk = _Walk(self)
-        return self._search(bound, walk.to, walk.stride)
-
-    def _at(self, alpha: float) -> np.ndarray:
-        return self.path(np.array([alpha]))[:, 0]
+        return self._search(bound, self._solver(), _stride(self.p))
 
     def _search(self, bound: float, solve: Callable, stride: float) -> tuple[np.ndarray, float]:
         """Find the α at which solve(α) has the bound as its norm."""
@@ -136,53 +129,6 @@ class LpProblem:
             low, high = low - stride, low
         alpha = float(np.exp(brentq(excess, low, high, xtol=1e-13)))
         return solve(alpha), alpha
-
-    def _lasso(self, alphas: np.ndarray, tol: float) -> np.ndarray:
-        """By the method that suits the shape, and by the other where its gap is too large."""
-        methods = [self._lasso_by_lars, self._lasso_by_descent]
-        if self.is_tall and len(self.z) > LARS_COLUMNS:
-            methods.reverse()
-        thetas = methods[0](alphas, tol)
-        gaps = np.array([self.gap(*each) for each in zip(thetas.T, alphas, strict=True)])
-        if len(failed := np.flatnonzero(~(gaps <= 10 * tol))):
-            for place, theta in zip(failed, methods[1](alphas[failed], tol).T, strict=True):
-                if not self.gap(theta, alphas[place]) >= gaps[place]:
-                    thetas[:, place] = theta
-        return thetas
-
-    def _lars(self, lowest: float) -> tuple[np.ndarray, np.ndarray]:
-        """The knots of the piecewise linear path, descending, and θ at each."""
-        from sklearn.linear_model import lars_path
-
-        # Its tolerances are absolute, so columns are given length 1 and z a great length.
-        x_unit = np.linalg.norm(self.A, axis=0).max()
-        z_unit = 1e-8 * np.linalg.norm(self.z) / len(self.z)
-        unit = 2 * len(self.z) * x_unit * z_unit
-        with warnings.catch_warnings(action="ignore"):  # the duality gap is the judge
-            knots, _, thetas = lars_path(
-                self.A / x_unit,
-                self.z / z_unit,
-                method="lasso",
-                alpha_min=lowest / unit,
-                max_iter=20 * len(self.z) + 100,
-                copy_X=False,
-            )
-        thetas[np.abs(thetas) < 1e-14 * np.abs(thetas).max(axis=0)] = 0
-        return knots * unit, thetas * (z_unit / x_unit)
-
-    def _lasso_by_lars(self, alphas: np.ndarray, tol: float) -> np.ndarray:
-        knots, thetas = self._lars(alphas.min())
-        place = np.interp(-alphas, -knots, np.arange(len(knots)))
-        before, after = np.floor(place).astype(int), np.ceil(place).astype(int)
-        return thetas[:, before] + (place - before) * (thetas[:, after] - thetas[:, before])
-
-    def _lasso_by_descent(self, alphas: np.ndarray, tol: float) -> np.ndarray:
-        from sklearn.linear_model import lasso_path
-
-        scaled, gram = alphas / (2 * len(self.z)), self.gram if self.is_tall else False
-        with warnings.catch_warnings(action="ignore"):
-            found = lasso_path(self.A, self.z, alphas=scaled, precompute=gram, tol=tol / 2)
-        return found[1]
 
     def _dual_loss(self, r: np.ndarray, alpha: float) -> float:
         pulls = np.abs(2 * self.A.T @ r / (alpha * self.p))
@@ -221,12 +167,17 @@ class LpProblem:
         return _newton(loss, step, theta)
 
 
+def _stride(p: float) -> float:
+    """In ln α."""
+    return 1.2 * max(1, p - 1)
+
+
 class _Walk:
     """Moves along α in short strides, so that Newton's method always starts near its answer."""
 
     def __init__(self, problem: LpProblem) -> None:
         self.problem, self.alpha = problem, problem.top
-        self.stride = 1.2 * max(1, problem.p - 1)
+        self.stride = _stride(problem.p)
         self.state = problem.z if problem.p < 2 else problem.from_residual(problem.z, self.alpha)
 
     def to(self, target: float) -> np.ndarray:
@@ -268,18 +219,16 @@ def problems(spectrum: Spectrum, p: float) -> list[LpProblem]:
 
 
 def coefficient_path(spectrum: Spectrum, p: float, alphas: np.ndarray, target: int) -> np.ndarray:
-    """One target's b − γ along α, as closely as cross-validation and a figure need it."""
+    """One target's b − γ along α."""
     spectrum = replace(spectrum, axes=spectrum.axes.held())
-    thetas = problems(spectrum, p)[target].path(alphas, ROUGH)
+    thetas = problems(spectrum, p)[target].path(alphas)
     return spectrum.lift(thetas, spectrum.z[:, [target]])
 
 
-def default_grid(spectrum: Spectrum, parts: list[LpProblem]) -> np.ndarray:
-    """From all but least squares to nothing. A wide lasso stops short of fitting every point."""
-    parts = [part for part in parts if part.z.any()]
+def default_grid(spectrum: Spectrum, p: float) -> np.ndarray:
+    """From all but least squares to next to nothing."""
+    parts = [part for part in problems(spectrum, p) if part.z.any()]
     if not parts:
         return np.ones(1)
-    weakest, lasso = 10 * tuning.default_grid(spectrum)[0], parts[0].p == 1
-    floor = 1e-3 if lasso and spectrum.residual_df <= 0 else 0
-    low = min(max(part.like_ridge(weakest), floor * part.top) for part in parts)
-    return np.geomspace(low, max(part.top for part in parts), 100 if lasso else 50)
+    low = min(part.like_ridge(10 * tuning.default_grid(spectrum)[0]) for part in parts)
+    return np.geomspace(low, max(part.top for part in parts), 50)

@@ -8,17 +8,30 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from steadfit.base.matrix import ALL, Matrix, dense, is_sparse, packed_form, portable, read
+from steadfit.base.matrix import (
+    ALL,
+    Matrix,
+    dense,
+    in_memory,
+    is_sparse,
+    packed_form,
+    portable,
+    read,
+)
 
 
 @dataclass(frozen=True, eq=False)
 class MatrixView:
-    """Some `rows` of a matrix on disk (None: all), without a few columns, with NaN for codes."""
+    """Some `rows` of a matrix on disk (None: all), without a few columns, with NaN for codes.
+
+    A cell that is then missing gets its column's value in `filled`, if there is that.
+    """
 
     matrix: Matrix
     rows: np.ndarray | None = None
     omitted: tuple[int, ...] = ()
     missing: tuple[float, ...] = ()
+    filled: np.ndarray | None = None
 
     @property
     def shape(self) -> tuple[int, int]:
@@ -27,7 +40,7 @@ class MatrixView:
 
     @property
     def dtype(self) -> np.dtype:
-        stored = np.dtype(self.matrix.dtype)
+        stored = np.dtype(self.matrix.dtype if self.filled is None else float)
         return np.result_type(stored, np.float32) if self.missing else stored
 
     def __getitem__(self, key: tuple[slice, slice]) -> Any:
@@ -43,10 +56,10 @@ class MatrixView:
             part = (dense(part) if 0 in self.missing else part).astype(self.dtype)
             values: Any = part.data if is_sparse(part) else part
             values[np.isin(values, np.array(self.missing, self.dtype))] = np.nan
-        return part
+        return part if self.filled is None else with_filling(part, self.filled[key[1]])
 
     def packed(self) -> tuple[Matrix, np.ndarray] | None:
-        if self.missing or (inner := packed_form(self.matrix)) is None:
+        if self.missing or self.filled is not None or (inner := packed_form(self.matrix)) is None:
             return None
         stored, places = inner
         return MatrixView(stored, omitted=self.omitted), places[
@@ -55,6 +68,17 @@ class MatrixView:
 
     def __getstate__(self) -> dict[str, Any]:
         return vars(replace(self, matrix=portable(self.matrix)))
+
+
+def with_filling(matrix: Matrix, values: np.ndarray) -> Matrix:
+    """With each column's value in its missing cells. A matrix on disk stays there."""
+    if not in_memory(matrix):
+        return MatrixView(matrix, filled=values)
+    if not is_sparse(matrix):
+        return np.where(np.isnan(matrix), values.astype(float), matrix)
+    cells = matrix.tocoo().astype(float)
+    cells.data = np.where(np.isnan(cells.data), values[cells.col], cells.data)
+    return cells.asformat(matrix.format)
 
 
 def _cover(wanted: np.ndarray) -> tuple[slice, np.ndarray | None]:

@@ -1,0 +1,1 @@
+"""Penalised logistic regression, for two classes or more."""
