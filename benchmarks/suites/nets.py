@@ -102,6 +102,12 @@ def beside(scratch, name, X, y, family, ratios, target):
             yield Job(f"Lasso {name}", ours, "adelie", partial(adelie, 1), target)
 
 
+def breadth(scratch):
+    if has_r_package("glmnet"):
+        data = "five ordered classes", *correlated(1000, 50, 5)
+        yield from beside(scratch, *data, "multinomial", {"Logistic lasso": 1}, None)
+
+
 def jobs(scratch):
     if not has_r_package("glmnet"):
         return

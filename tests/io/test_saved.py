@@ -89,7 +89,7 @@ def test_a_loaded_model_has_its_fields_and_reports(tmp_path):
         loaded.predict(X.drop(columns="c d"))
 
 
-@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize("kind", ["linear", "path_model", "classifier"])
 def test_files_of_version_1_predict_as_they_did(kind):
     model = sf.load(KEPT / f"{kind}.json")
     found = model.predictions(pd.read_csv(KEPT / f"{kind}.new.csv")).table.iloc[:, 1:]
@@ -184,9 +184,13 @@ def members(node, path=()):
 
 @pytest.mark.parametrize("kind", KINDS)
 def test_any_member_spoiled_is_refused_or_harmless(kind, tmp_path):
-    document = json.loads((KEPT / f"{kind}.json").read_bytes())
+    if kind == "logistic":
+        new, path = features()[0], tmp_path / "logistic.json"
+        sf.save(sf.logistic_regression(new, np.arange(len(new)) % 3, incomplete="impute"), path)
+    else:
+        new, path = pd.read_csv(KEPT / f"{kind}.new.csv"), KEPT / f"{kind}.json"
+    document, refused = json.loads(path.read_bytes()), 0
     document["headline"], document["tables"] = {}, dict([next(iter(document["tables"].items()))])
-    new, refused = pd.read_csv(KEPT / f"{kind}.new.csv"), 0
     for *parents, key in members(document):
         for junk in (None, "x", [], -1):
             node = spoiled = copy.deepcopy(document)

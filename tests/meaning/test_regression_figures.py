@@ -28,13 +28,16 @@ def test_standardised_coefficients_have_their_t_intervals(two_targets, panels):
     assert drawn.verticals == [0] and drawn.xlabel == "Standardised coefficient"
 
 
-def test_ridge_draws_credible_intervals(plants, panels):
+def test_ridge_draws_the_intervals_of_its_table(plants, panels):
     X, y = plants
     fit = sf.ridge(X, y, alpha=20)
     (drawn,) = panels(fit, "coefficients")
     shrunk = {name: 0.8 * slope for name, slope in SLOPES.items()}
     assert drawn.by_row(drawn.lines[0].get_xydata()) == pytest.approx(shrunk)
-    table, spans = fit.credible_intervals().set_index("feature"), drawn.spans(drawn.bars[0])
+    table, spans = (
+        sf.least_squares(X, y).coefficients.set_index("feature"),
+        drawn.spans(drawn.bars[0]),
+    )
     for name in X:
         ends = table.loc[name, ["lower", "upper"]] * X[name].std() / y.std()
         assert spans[name] == pytest.approx(tuple(ends))

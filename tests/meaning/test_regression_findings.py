@@ -230,7 +230,7 @@ def test_minimax_names_the_estimates_outside_their_bounds(standard, findings):
 
 def test_minimax_on_wide_data_says_that_least_squares_has_no_risk(standard, findings):
     X, y = standard
-    said = findings(sf.minimax(X.head(3), y.head(3), radius=2, sigma2=1))
+    said = findings(sf.minimax(X.head(3), y.head(3), radius=2, sigma2=1, loss="identity"))
     assert "least squares has no finite risk" in said and "the data say nothing about" in said
     assert said.number("error is at most #") == 4
 

@@ -63,26 +63,23 @@ def test_least_squares_names_its_kind_and_level(plants, methods, options, kind, 
 
 
 @pytest.mark.parametrize(
-    ("options", "rule", "tuned"),
+    ("options", "rule"),
     [
-        ({}, "chosen by leave-one-out cross-validation", True),
-        ({"alpha": "gcv"}, "chosen by generalised cross-validation", True),
-        ({"alpha": "reml"}, "chosen by restricted maximum likelihood", True),
-        ({"alpha": "kfold", "folds": 7}, "chosen by 7-fold cross-validation", True),
-        ({"alpha": "hkb"}, "chosen by the rule of Hoerl, Kennard and Baldwin", True),
-        ({"alpha": "lw"}, "chosen by the rule of Lawless and Wang", True),
-        ({"df": 2.5}, "set by its degrees of freedom", False),
-        ({"alpha": 12.5}, "as given", False),
+        ({}, "chosen by leave-one-out cross-validation"),
+        ({"alpha": "gcv"}, "chosen by generalised cross-validation"),
+        ({"alpha": "reml"}, "chosen by restricted maximum likelihood"),
+        ({"alpha": "kfold", "folds": 7}, "chosen by 7-fold cross-validation"),
+        ({"alpha": "hkb"}, "chosen by the rule of Hoerl, Kennard and Baldwin"),
+        ({"alpha": "lw"}, "chosen by the rule of Lawless and Wang"),
+        ({"df": 2.5}, "set by its degrees of freedom"),
+        ({"alpha": 12.5}, "as given"),
     ],
 )
-def test_ridge_names_its_penalty_and_the_rule_for_it(
-    plants, methods, findings, options, rule, tuned
-):
+def test_ridge_names_its_penalty_and_the_rule_for_it(plants, methods, findings, options, rule):
     fit = sf.ridge(*plants, **options)
     said = methods(fit)
-    assert "by ridge regression" in said and "95% credible intervals" in said
+    assert "by ridge regression" in said and "95% intervals are those of least squares" in said
     assert said.number(f"with α = #, {rule}") == fit.alpha
-    assert ("averaged over α" in said) == tuned
     assert rule.replace("chosen by 7", "") in findings(fit)
 
 
@@ -105,7 +102,7 @@ def test_several_targets_are_named_and_share_no_one_penalty(plants, methods):
     Y = pd.DataFrame({"growth": y, "size": y**2})
     said = methods(sf.ridge(X, Y, alpha=[1, 9], confidence=0.8))
     assert "'growth' and 'size' were regressed" in said and "α = " not in said
-    assert "80% credible intervals" in said
+    assert "80% intervals" in said
 
 
 @pytest.mark.parametrize(

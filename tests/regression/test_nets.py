@@ -100,3 +100,9 @@ def test_held_out_figures_are_those_of_refitting():
 def test_what_is_not_classes_is_refused(y, words):
     with pytest.raises(sf.InputError, match=words):
         sf.logistic_regression(np.random.default_rng(0).normal(size=(30, 2)), y)
+
+
+@pytest.mark.parametrize("options", [{}, {"unpenalised": ["x0"]}])
+def test_with_nothing_to_shrink_the_fit_is_the_mean(options):
+    fit = sf.elastic_net(np.ones((9, 1)), np.arange(9.0), **options)
+    assert (fit.coef[0], fit.intercept) == (0, 4)

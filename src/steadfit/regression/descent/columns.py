@@ -88,7 +88,7 @@ class Columns:
     def cross(self, pulls: np.ndarray) -> np.ndarray:
         """pulls Z, for pulls with a column for each row."""
         if self.held is not None:
-            blocks = spans(self.count, max(256, 16 * BLOCK_CELLS // pulls.size))
+            blocks = spans(max(self.count, 1), max(256, 16 * BLOCK_CELLS // max(pulls.size, 1)))
             parts = [self.held[span].T for span in blocks]
             return np.hstack(Pool(self.pool.n_jobs).map(partial(_times, pulls), parts))
         if is_sparse(self.X):

@@ -147,7 +147,7 @@ class QuantileRegression(Regression):
         densities = []
         if self.options.se != "ker":
             densities.append(inference.quotient_densities(design, y, weights, tau, n, problem.unit))
-        if self.options.se == "ker" or self._is_doubled(tau):
+        if self.options.se == "ker" or (self._is_doubled(tau) and densities[0].any()):
             densities.append(
                 inference.kernel_densities(self._residuals(draw, level), weights, tau, n)
             )
