@@ -9,11 +9,13 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from scipy import sparse
 from scipy.signal import lfilter
 from scipy.special import logsumexp
 
 import steadfit as sf
-from benchmarks.harness import Job, has_r_package, server
+from benchmarks.harness import Job, command, has_r_package, server
+from steadfit.estimators import ElasticNet, LogisticRegression
 
 DATA = Path(__file__).resolve().parents[3] / "shared" / "data"
 GLMNET = """
@@ -103,6 +105,24 @@ def beside(scratch, name, X, y, family, ratios, target):
 
 
 def breadth(scratch):
+    for n, p in [(50, 20), (500, 390), (10_000, 100)]:
+        (X, y), size, path = correlated(n, p), f"{n:,} × {p}", scratch / "classes.csv"
+        table = pd.DataFrame(X.round(5)).add_prefix("x")
+        table.assign(y=np.where(y > 0, "high", "low")).to_csv(path, index=False)
+        yield Job(f"ElasticNet estimator, {size}", partial(ElasticNet().fit, X, y))
+        yield Job(
+            f"LogisticRegression estimator, {size}", partial(LogisticRegression().fit, X, y > 0)
+        )
+        yield Job(f"ridge by subject, {size}", partial(sf.ridge, X, y, subject=np.arange(n) // 3))
+        yield Job(f"steadfit ridge on classes, {size}", command("ridge", path, "-t", "y"))
+        table.iloc[:, :10].assign(y=y.round()).to_csv(path, index=False)
+        run = command("quantile", path, "-t", "y", "--tau", "0.1,0.5,0.9")
+        yield Job(f"steadfit quantile on whole numbers, {n:,} × 10", run)
+    S = sparse.random(2000, 50_000, 0.005, "csr", random_state=0)
+    y = S[:, :200].sum(axis=1).A1 > 0.4
+    yield Job(
+        "Sparse logistic lasso, 2,000 × 50,000", partial(sf.logistic_regression, S, y, l1_ratio=1)
+    )
     if has_r_package("glmnet"):
         data = "five ordered classes", *correlated(1000, 50, 5)
         yield from beside(scratch, *data, "multinomial", {"Logistic lasso": 1}, None)

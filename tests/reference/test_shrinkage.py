@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 
 import steadfit as sf
+from steadfit.regression.linear.pls import _by_components
 
 NIST = ["Norris", "Pontius", "NoInt1", "NoInt2", "Filip", "Longley"]
 NIST += [f"Wampler{number}" for number in range(1, 6)]
@@ -97,3 +98,16 @@ def test_the_command_writes_a_report(reference_data, steadfit, tmp_path, name, t
     assert outcome.code == 0
     assert "leave-one-out" in outcome.out
     assert "Lasso" in report.read_text(encoding="utf-8")
+
+
+def test_the_comparisons_pls_is_rs(reference_data):
+    table = pd.read_csv(reference_data / "omics" / "tecator.csv.gz")[:172]
+    reference = json.loads((reference_data / "omics" / "tecator.reference.json").read_text())
+    slopes, intercepts = _by_components(
+        table.iloc[:, 3:].to_numpy(), table["fat"].to_numpy(), 20, False
+    )
+    for each in reference["raw"]["fits"]:
+        at = each["components"] - 1
+        np.testing.assert_allclose(
+            [intercepts[at], *slopes[:, at]], [each["intercept"], *each["coef"]], 1e-5
+        )

@@ -1,6 +1,7 @@
 """The lasso, the elastic net and logistic regression, by the conditions for a minimum."""
 
 import numpy as np
+import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
 from scipy import sparse
@@ -106,3 +107,12 @@ def test_what_is_not_classes_is_refused(y, words):
 def test_with_nothing_to_shrink_the_fit_is_the_mean(options):
     fit = sf.elastic_net(np.ones((9, 1)), np.arange(9.0), **options)
     assert (fit.coef[0], fit.intercept) == (0, 4)
+
+
+def test_the_table_names_the_class_whose_odds_it_gives():
+    x = np.arange(40.0)
+    y = np.where(x + 9 * np.sin(x) > 20, "case", "control")
+    ordered = pd.Categorical(y, ["control", "case"], ordered=True)
+    for given, sign, words in (y, -1, "'control' against"), (ordered, 1, "'case' against"):
+        fit = sf.logistic_regression(x, given, alpha=1)
+        assert np.sign(fit.coef[0]) == sign and words in fit.captioned_tables()[0].caption

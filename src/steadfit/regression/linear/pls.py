@@ -7,6 +7,7 @@ import numpy as np
 
 from steadfit.base.features import Features
 from steadfit.base.matrix import dense, read
+from steadfit.base.seeds import stream
 from steadfit.regression.data import assign_folds
 
 MOST_COMPONENTS, FOLDS = 20, 5
@@ -49,7 +50,8 @@ def _by_components(
         np.zeros((X.shape[1], most)),
     )
     Z = (X - X.mean(axis=0)) / sd
-    if count := min(most, np.linalg.matrix_rank(Z)) * bool(y.std()):
+    sketch = Z @ stream(0).standard_normal((Z.shape[1], most))  # has Z's rank, up to `most`
+    if count := np.linalg.matrix_rank(sketch) * bool(y.std()):
         with warnings.catch_warnings(action="ignore"):  # that nothing is left to explain
             fit = PLSRegression(count, scale=False).fit(Z, (y - y.mean()) / y.std())
         slopes[:, :count] = fit.x_rotations_ * fit.y_loadings_ * y.std() / sd[:, None]

@@ -118,6 +118,9 @@ def make_problem(
     codes, levels, remarks = as_labels(column)
     if (codes < 0).any():
         raise missing_cell(str(column.name), column.index, int(codes.argmin()), np.nan)
+    if getattr(column.dtype, "ordered", False):
+        order = pd.unique(codes[np.argsort(column.cat.codes.to_numpy())])
+        codes, levels = pd.Index(order).get_indexer(codes), [levels[at] for at in order]
     given = weights, options.intercept, options.frequency_weights, subject
     data = Data.of(features, pd.Series(codes, name=column.name), *given)
     classes, codes = _used_classes(column, levels, codes, data.precisions > 0)

@@ -38,10 +38,6 @@ class LogisticFit(Regression):
     """`fitted` holds log probabilities by row and class, and `left_out` those from any folds."""
 
     title = "Logistic regression"
-    about_coefficients = (
-        "The change in a class’s log odds for one unit of each term, and standardised for one "
-        "SD. The estimates are shrunken, and have no standard errors."
-    )
     about_fit = "The penalty α, the lasso’s share of it, and the deviance on the rows fitted."
     weights_are = "each row's share of the likelihood"
 
@@ -50,6 +46,15 @@ class LogisticFit(Regression):
     tuning: Tuning
     fitted: np.ndarray
     left_out: np.ndarray | None
+
+    @property
+    def about_coefficients(self) -> str:  # type: ignore[override]
+        first, second, *more = self.classes
+        odds = "a class’s log odds" if more else f"the log odds of '{second}' against '{first}'"
+        return (
+            f"The change in {odds} for one unit of each term, and standardised for one SD. The "
+            "estimates are shrunken, and have no standard errors."
+        )
 
     @property
     def alpha(self) -> float:
