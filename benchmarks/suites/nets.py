@@ -118,7 +118,7 @@ def breadth(scratch):
         table.iloc[:, :10].assign(y=y.round()).to_csv(path, index=False)
         run = command("quantile", path, "-t", "y", "--tau", "0.1,0.5,0.9")
         yield Job(f"steadfit quantile on whole numbers, {n:,} × 10", run)
-    S = sparse.random(2000, 50_000, 0.005, "csr", random_state=0)
+    S = sparse.random(2000, 50_000, 0.005, "csr", random_state=np.random.default_rng(0))
     y = S[:, :200].sum(axis=1).A1 > 0.4
     yield Job(
         "Sparse logistic lasso, 2,000 × 50,000", partial(sf.logistic_regression, S, y, l1_ratio=1)

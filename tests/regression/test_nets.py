@@ -57,7 +57,11 @@ def test_sparse_and_unfactored_routes_agree_with_the_plain_one(function, monkeyp
     y = (X[:, :30].sum(axis=1).A1 > 0.5) * 1.0
     expected = function(X.toarray(), y, l1_ratio=0.5, alpha=1).coef
     assert_allclose(function(X, y, l1_ratio=0.5, alpha=1).coef, expected, atol=1e-6)
+    tuned = [function(each, y, l1_ratio=0.5, folds=3).tuning for each in (X, X.toarray())]
+    assert_allclose(tuned[0].criterion, tuned[1].criterion, 5e-3)
     monkeypatch.setattr("steadfit.regression.descent.walk.MOST_FACTORED", 10)
+    assert_allclose(function(X, y, l1_ratio=0.5, alpha=1).coef, expected, atol=1e-6)
+    monkeypatch.setattr("steadfit.regression.descent.walk.SMALL_CELLS", 0)
     assert_allclose(function(X, y, l1_ratio=0.5, alpha=1).coef, expected, atol=1e-6)
 
 

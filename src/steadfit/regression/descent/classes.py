@@ -3,6 +3,7 @@
 import numpy as np
 
 from steadfit.base.jit import jit
+from steadfit.regression.descent import block
 from steadfit.stats.vectors import add_multiple, assign, combine, dot, solve_positive
 
 REMEMBERED = 5
@@ -18,7 +19,7 @@ def penalty(theta: np.ndarray, l1: np.ndarray, l2: np.ndarray) -> float:
 
 @jit
 def leap(
-    X: np.ndarray,
+    X: block.Block,
     Y: np.ndarray,
     weights: np.ndarray,
     l1: np.ndarray,
@@ -40,10 +41,10 @@ def leap(
     combine(rounds[1:], shares, guess.reshape(theta.size))
     total = shares.sum()
     for k in range(len(theta)):
-        for j in range(len(X)):
+        for j in range(len(l1)):
             mixed = guess[k, j] / total
             guess[k, j] = mixed if mixed * theta[k, j] > 0 or l1[j] == 0 else 0.0
-        combine(X, guess[k], trial[k])
+    block.combine(X, guess, trial)
     if _objective(Y, weights, l1, l2, guess, trial) < _objective(Y, weights, l1, l2, theta, eta):
         for k in range(len(theta)):
             assign(theta[k], guess[k])
@@ -91,14 +92,14 @@ def offsets(eta: np.ndarray, own: int, out: np.ndarray) -> None:
 
 @jit
 def recentre(
-    X: np.ndarray, l1: np.ndarray, l2: np.ndarray, theta: np.ndarray, eta: np.ndarray
+    X: block.Block, l1: np.ndarray, l2: np.ndarray, theta: np.ndarray, eta: np.ndarray
 ) -> None:
     """Shifting a column's terms in all classes alike changes only the penalty. Make that least.
 
     The best shift is one of the terms, or lies between two where the slope is 0.
     """
-    K = len(theta)
-    for j in range(len(X)):
+    K, shifts = len(theta), np.zeros(len(l1))
+    for j in range(len(l1)):
         own, mean, least, best = theta[:, j], 0.0, 0.0, 0.0
         for k in range(K):
             mean += own[k] / K
@@ -110,7 +111,7 @@ def recentre(
                 total += l1[j] * abs(own[k] - shift) + l2[j] * (own[k] - shift) ** 2 / 2
             if total < least * (1 - 1e-15):
                 least, best = total, shift
-        best = mean if l1[j] == 0 else best
-        for k in range(K if best else 0):
-            own[k] -= best
-            add_multiple(eta[k], -best, X[j])
+        shifts[j] = -mean if l1[j] == 0 else -best
+    for k in range(K):
+        add_multiple(theta[k], 1.0, shifts)
+        block.add_times(eta[k], X, shifts)

@@ -9,8 +9,10 @@ import numpy as np
 from steadfit.base.blocks import Pool
 from steadfit.base.errors import InputError
 from steadfit.base.matrix import Matrix, dense, in_memory, is_sparse, read, spans, take_columns
+from steadfit.regression.descent.block import Block, sparse_block
 
 BLOCK_CELLS, SMALL_CELLS, MOST_HELD_CELLS = 1 << 20, 1 << 24, 1 << 28
+SPARSE_BELOW = 0.05
 
 
 @dataclass(frozen=True, eq=False)
@@ -84,6 +86,19 @@ class Columns:
         )
         taken[: len(own)] = (part.T - self.centre[own, None]) * self.scale[own, None]
         return taken
+
+    def block(self, places: np.ndarray, may_be_sparse: bool) -> tuple[Block, np.ndarray]:
+        """For a kernel. Sparse columns are not centred: the second array is what that adds."""
+        own, shifts = places[places < len(self.scale)], np.zeros(len(places))
+        if may_be_sparse and self.held is None and is_sparse(self.X):
+            from scipy import sparse
+
+            Z = self.X[:, own] @ sparse.diags(self.scale[own])
+            if SPARSE_BELOW * Z.shape[0] * len(own) > Z.nnz:
+                shifts[: len(own)] = self.centre[own] * self.scale[own]
+                ones = sparse.csc_matrix(np.ones((Z.shape[0], len(places) - len(own))))
+                return sparse_block(sparse.hstack([Z, ones], "csc")), shifts
+        return Block(self.take(places)), shifts
 
     def cross(self, pulls: np.ndarray) -> np.ndarray:
         """pulls Z, for pulls with a column for each row."""

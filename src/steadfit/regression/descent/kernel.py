@@ -9,15 +9,16 @@ import numpy as np
 
 from steadfit.base.jit import jit
 from steadfit.regression.descent import classes
+from steadfit.regression.descent.block import Block, add_times, combine, cross
 from steadfit.regression.descent.steps import by_active_set, by_coordinates
-from steadfit.stats.vectors import add_multiple, assign, combine, dot
+from steadfit.stats.vectors import assign
 
 MOST_STEPS = 5000
 
 
 @jit
 def descend(
-    X: np.ndarray,
+    X: Block,
     penalised: np.ndarray,
     Y: np.ndarray,
     weights: np.ndarray,
@@ -33,19 +34,18 @@ def descend(
 ) -> bool:
     """Fill in θ, the linear predictors η and w (y − μ) at each row (l1, l2) of `penalties`.
 
-    X is columns × rows, Y is classes × rows, and `theta`, the start, is classes × columns. A fit is
+    Y is classes × rows, and `theta`, the start, is classes × columns. A fit is
     done when no condition for a minimum fails by `tolerance` of the penalty's pull, or by `floor`.
     Returns whether all were.
     """
-    (K, n), m = Y.shape, len(X)
-    room = min(m, most_factored)
+    (K, n), m = Y.shape, len(penalised)
+    room = min(len(X.dense), most_factored)
     R, members = np.empty((K, room, room)), np.empty((K, room), np.int64)
     sizes, debts = np.zeros(K, np.int64), np.full(K, np.inf)
     h, ridges, eta = np.empty((K, n)), np.empty((K, m)), np.empty((K, n))
     slopes, g, new, l1, l2 = np.empty(m), np.empty(m), np.empty(m), np.empty(m), np.empty(m)
     r, offset, bend, trial = np.empty((K, n)), np.zeros(n), np.empty(n), np.empty(n)
-    for k in range(K):
-        combine(X, theta[k], eta[k])
+    combine(X, theta, eta)
     rounds = np.empty((classes.REMEMBERED, K * m))
     is_stale, converged, loss = True, True, 0.0
     for at in range(len(penalties)):
@@ -53,8 +53,7 @@ def descend(
             l1[j], l2[j] = penalties[at, 0] * penalised[j], penalties[at, 1] * penalised[j]
         if K > 1 and at > 1:
             classes.extrapolate(thetas[at - 2], theta)
-            for k in range(K):
-                combine(X, theta[k], eta[k])
+            combine(X, theta, eta)
         for attempt in range(MOST_STEPS):
             settled = True
             for k in range(K):
@@ -63,8 +62,7 @@ def descend(
                 if is_stale or K > 1:
                     if K > 1 or not at + attempt:
                         loss = _evaluate(eta[k], offset, Y[k], weights, logistic, r[k], bend)
-                    for j in range(m):
-                        slopes[j] = dot(X[j], r[k])
+                    cross(X, r[k], slopes)
                     is_stale = False
                 worst, scale, active = _violation(slopes, theta[k], l1, l2, g)
                 limit = max(tolerance * scale, floor)
@@ -83,14 +81,14 @@ def descend(
                     by_coordinates(X, h[k], l2, g, l1, max(limit / 2, worst / 30), new)
                 else:
                     sizes[k] = by_active_set(
-                        X, h[k], ridges[k], g, l1, limit, R[k], members[k], sizes[k], new
+                        X.dense, h[k], ridges[k], g, l1, limit, R[k], members[k], sizes[k], new
                     )
                 before = loss + classes.penalty(theta[k], l1, l2)
                 for halving in range(40):
                     assign(trial, eta[k])
                     for j in range(m):
-                        if new[j] != theta[k, j]:
-                            add_multiple(trial, new[j] - theta[k, j], X[j])
+                        g[j] = new[j] - theta[k, j]
+                    add_times(trial, X, g)
                     loss = _evaluate(trial, offset, Y[k], weights, logistic, r[k], bend)
                     if not logistic or loss + classes.penalty(new, l1, l2) <= before * (1 + 1e-12):
                         break

@@ -7,7 +7,7 @@ import numpy as np
 
 from steadfit.base.jit import jit
 from steadfit.regression.descent import factor
-from steadfit.stats.vectors import dot
+from steadfit.regression.descent.block import Block, add_weighted, column_dot, weighted_square
 
 FEWEST_ENTERING, MOST_SWEEPS = 4, 200
 
@@ -93,9 +93,9 @@ def _admit(
     return wanted
 
 
-@jit
+@jit(reorder=True)
 def by_coordinates(
-    X: np.ndarray,
+    X: Block,
     h: np.ndarray,
     ridges: np.ndarray,
     g: np.ndarray,
@@ -103,34 +103,25 @@ def by_coordinates(
     limit: float,
     new: np.ndarray,
 ) -> None:
-    """For sets too large to factor: one term at a time, until none is pulled beyond `limit`."""
+    """For sparse sets, or those too large to factor: one term at a time, down to `limit`."""
     start, moved, bends = new.copy(), np.zeros(len(h)), np.zeros(len(g))
     for j in range(len(g)):
         if new[j] or abs(g[j]) > l1[j]:
-            bends[j] = _weighted_square(X[j], h) + ridges[j]
+            bends[j] = weighted_square(X, j, h) + ridges[j]
     for _ in range(MOST_SWEEPS):
         worst = 0.0
         for j in range(len(g)):
             if bends[j] > 0:
-                pull = g[j] - dot(X[j], moved) - ridges[j] * (new[j] - start[j]) + bends[j] * new[j]
+                pull = (
+                    g[j]
+                    - column_dot(X, j, moved)
+                    - ridges[j] * (new[j] - start[j])
+                    + bends[j] * new[j]
+                )
                 change = np.sign(pull) * max(abs(pull) - l1[j], 0.0) / bends[j] - new[j]
                 if change:
                     new[j] += change
-                    _add_weighted(moved, change, X[j], h)
+                    add_weighted(moved, change, X, j, h)
                     worst = max(worst, abs(change) * bends[j])
         if worst <= limit:
             return
-
-
-@jit(reorder=True)
-def _weighted_square(x: np.ndarray, h: np.ndarray) -> float:
-    total = 0.0
-    for i in range(len(h)):
-        total += h[i] * x[i] * x[i]
-    return total
-
-
-@jit(reorder=True)
-def _add_weighted(out: np.ndarray, factor: float, x: np.ndarray, h: np.ndarray) -> None:
-    for i in range(len(h)):
-        out[i] += factor * h[i] * x[i]

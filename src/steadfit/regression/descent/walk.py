@@ -12,7 +12,7 @@ import numpy as np
 
 from steadfit.base.blocks import Pool
 from steadfit.base.jit import jit
-from steadfit.regression.descent.columns import Columns
+from steadfit.regression.descent.columns import SMALL_CELLS, Columns
 from steadfit.regression.descent.kernel import descend
 
 ROUGH, EXACT = 1e-3, 1e-9
@@ -125,11 +125,17 @@ class Walk:
         thetas = np.empty((len(alphas), len(self.Y), len(places)))
         etas, pulls = np.empty((2, len(alphas), *self.Y.shape))
         penalties = np.outer(alphas / 2, [self.l1_ratio, 1 - self.l1_ratio])
+        is_large = len(places) * self.Y.shape[1] > SMALL_CELLS
+        may_be_sparse = len(places) > 2 * SPARE_COLUMNS and (tolerance > EXACT or is_large)
+        block, shifts = self.columns.block(places, may_be_sparse)
+        start = np.ascontiguousarray(self.theta()[:, places])
+        start[:, -1:] -= start @ shifts[:, None]  # the intercept makes up for columns not centred
         converged = descend(
-            self.columns.take(places), self.penalised[places].astype(float), self.Y, self.weights,
+            block, self.penalised[places].astype(float), self.Y, self.weights,
             self.logistic, penalties, tolerance, self.floor * (1 if alphas.all() else 100), most,
-            np.ascontiguousarray(self.theta()[:, places]), thetas, etas, pulls,
+            start, thetas, etas, pulls,
         )  # fmt: skip
+        thetas[..., -1:] += thetas @ shifts[:, None]
         losses = self.judge(places, thetas, etas) if self.judge else np.zeros(len(alphas))
         return _Attempt(alphas, places, thetas, pulls, losses, converged)
 
