@@ -66,3 +66,9 @@ def _positions(names: Iterable[str]) -> dict[str, list[int]]:
     for place, name in enumerate(names):
         positions.setdefault(name, []).append(place)
     return positions
+
+
+def natural_order(text: str) -> list[int | str]:
+    """A key that puts S2 before S10."""
+    parts = re.split(r"([0-9]{1,30})", text)
+    return [int(part) if place % 2 else part for place, part in enumerate(parts)]

@@ -151,23 +151,21 @@ def _pick(grid: Grid, name: str) -> tuple[pd.Series, int | None]:
     annotations = grid.annotations
     if annotations is not None and _has(annotations.columns, name):
         column = annotations.iloc[:, find_column(name, annotations.columns)].set_axis(grid.index)
-        # A copy of the target among a table's columns must not become a feature.
-        copied = grid.is_table and _has(grid.names, name)
-        return column, find_column(name, grid.names or ()) if copied else None
+        return column, _copy_of(grid, name)
     for level, title in enumerate(() if grid.rows is None else grid.rows.names):
         if title and fold(title) == fold(name):
-            copy = (
-                find_column(name, grid.names or ())
-                if grid.is_table and _has(grid.names, name)
-                else None
-            )
-            return grid.index.get_level_values(level).to_series(grid.index), copy
+            return grid.index.get_level_values(level).to_series(grid.index), _copy_of(grid, name)
     place = _place(grid, name)
     if grid.names is not None and f"{grid.name(place)} (2)" in grid.names:
         raise InputError(
             f"The data has more than one column '{name}'. Rename all but one.", column=name
         )
     return grid.column(place), place
+
+
+def _copy_of(grid: Grid, name: str) -> int | None:
+    """A copy of the target among a table's columns must not become a feature."""
+    return find_column(name, grid.names or ()) if grid.is_table and _has(grid.names, name) else None
 
 
 def _to_drop(grid: Grid, name: str) -> set[int]:

@@ -153,6 +153,11 @@ class Design:
         return [k for k, name in enumerate(self.constructs) if name not in self.model.controls]
 
     @cached_property
+    def asked(self) -> list[int]:
+        """The first-order constructs that are not a plain column."""
+        return [k for k in self.first_order if self.constructs[k] not in self.model.plain_columns]
+
+    @cached_property
     def regressed(self) -> np.ndarray:
         """Which blocks get regression weights. With no path, any start would solve mode B."""
         alone = np.isin(np.arange(len(self.mode_b)), self.unlinked)

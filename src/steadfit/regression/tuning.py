@@ -1,6 +1,5 @@
 """How α was chosen, and the curve that it was chosen on."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -33,7 +32,6 @@ _MEASURES = {
     "gcv": "generalised cross-validation",
     "kfold": "k-fold",
 }
-MOST_NAMED, MOST_LINES = 6, 500
 
 
 def _empty() -> np.ndarray:
@@ -146,27 +144,4 @@ def draw_curve(curve: Tuning) -> Figure:
         axes.set_yscale("log")
     axes.set_ylabel(curve.label)
     style.legend(axes)
-    return figure
-
-
-def draw_trace(
-    alphas: np.ndarray, paths: np.ndarray, chosen: np.ndarray, names: Callable, alpha: float
-) -> Figure:
-    """`paths` is terms × α, and `chosen` the terms at this α. names(places) labels some."""
-    order = np.argsort(-np.abs(chosen), kind="stable")
-    named = order if len(order) <= len(style.PALETTE) else order[:MOST_NAMED]
-    rest = order[len(named) :]
-    rest = rest[np.argsort(-np.abs(paths[rest]).max(axis=1), kind="stable")[:MOST_LINES]]
-    figure, axes = style.figure(height=3.8)
-    lines = np.stack([np.broadcast_to(alphas, paths[rest].shape), paths[rest]], axis=-1)
-    style.crowd(axes, lines)
-    marker = "o" if len(alphas) < 15 else None
-    for place, (j, name) in enumerate(zip(named, names(named), strict=True)):
-        axes.plot(
-            alphas, paths[j], color=style.colour(place), marker=marker, label=style.short(name)
-        )
-    style.reference_line(axes, y=0, linestyle="-")
-    alpha_axis(axes, alphas, alpha)
-    axes.set_ylabel("Standardised coefficient")
-    style.legend(figure)
     return figure

@@ -2,7 +2,6 @@
 
 import contextlib
 import functools
-import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
@@ -14,7 +13,7 @@ from steadfit.base.blocks import Pool, Progress
 from steadfit.base.columns import parse_numbers
 from steadfit.base.errors import InputError, column_error
 from steadfit.base.labels import fold_label
-from steadfit.base.names import fold
+from steadfit.base.names import fold, natural_order
 from steadfit.base.options import documented
 from steadfit.base.words import counted, listing, suggestion
 from steadfit.sensors import arrange, series
@@ -74,7 +73,9 @@ def vitals(
     levels = sorted({level for figure in recipe.figures for level in levels_of(figure)})
     summary = _summarise(pieces, gathered, names, levels, recipe, zones, pool)
 
-    order = sorted(range(len(gathered.subjects)), key=lambda s: _natural(gathered.subjects[s]))
+    order = sorted(
+        range(len(gathered.subjects)), key=lambda s: natural_order(fold(gathered.subjects[s]))
+    )
     quantiles, counts, hourly, tallies = (each[order] for each in summary)
     _check_enough(counts, tallies, names, recipe)
     quantiles[counts < recipe.min_readings] = np.nan
@@ -219,12 +220,6 @@ def _indicators(
             f"Two indicators would be named '{columns[columns.duplicated()][0]}'. Rename a period."
         )
     return pd.DataFrame(np.stack(figures, axis=-1).reshape(len(quantiles), -1), columns=columns)
-
-
-def _natural(label: Any) -> list[Any]:
-    """A key that puts S2 before S10."""
-    parts = re.split(r"([0-9]{1,30})", fold(label))
-    return [int(part) if place % 2 else part for place, part in enumerate(parts)]
 
 
 def _check_enough(

@@ -24,8 +24,7 @@ METHOD = (
 
 def section(fitted: Fitted) -> Section:
     design, estimates = fitted.design, fitted.by_least_squares.fit.estimates
-    plain = design.model.plain_columns
-    asked = [k for k in design.first_order if design.constructs[k] not in plain]
+    asked = design.asked
     if len(asked) < 2 or not fitted.is_survey:
         return Section()
     W = estimates.item_weights[0, 0]

@@ -88,16 +88,13 @@ def _trait(column: pd.Series, fitted: Fitted) -> Iterator[dict[str, Any]]:
 
 def _items(fitted: Fitted) -> dict[str, pd.DataFrame]:
     own, design = fitted.by_least_squares, fitted.design
-    asked = [
-        k for k in design.first_order if design.constructs[k] not in design.model.plain_columns
-    ]
-    items = [j for k in asked for j in design.blocks[k]]
+    items = [j for k in design.asked for j in design.blocks[k]]
     if len(items) < 2:
         return {}
     R = submatrix(own.fit.estimates.correlation[0, 0], items)
     overall, each = assessment.sampling_adequacy(R)
     columns: dict[str, Any] = {
-        "construct": fitted.named(k for k in asked for _ in design.blocks[k]),
+        "construct": fitted.named(k for k in design.asked for _ in design.blocks[k]),
         "indicator": [design.items[j] for j in items],
     }
     rules = [(each < LEAST_KMO, f"KMO below {LEAST_KMO}")]

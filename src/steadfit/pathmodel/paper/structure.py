@@ -1,11 +1,11 @@
 """Hypotheses, mediation, moderation and prediction. A quantile fit has a column for each level."""
 
-import re
 from collections.abc import Iterator
 
 import numpy as np
 import pandas as pd
 
+from steadfit.base.names import natural_order
 from steadfit.base.table import PaperTable
 from steadfit.base.words import capitalised, joined
 from steadfit.pathmodel.fitted import Fitted
@@ -56,7 +56,7 @@ def hypotheses(fitted: Fitted, frames: Frames, beside: Frames) -> PaperTable:
     ranks = {
         path: at
         for at, path in enumerate(
-            sorted(model.hypotheses, key=lambda x: _natural(model.hypotheses[x].label))
+            sorted(model.hypotheses, key=lambda x: natural_order(model.hypotheses[x].label))
         )
     }
     places = sorted(
@@ -104,11 +104,6 @@ def hypotheses(fitted: Fitted, frames: Frames, beside: Frames) -> PaperTable:
 
 def _ends(row: Row) -> tuple[str, str]:
     return row["source"], row["target"]
-
-
-def _natural(label: str) -> list[str]:
-    """H2 comes before H10."""
-    return [part.zfill(9) if part.isdigit() else part for part in re.split(r"(\d+)", label)]
 
 
 def _decision(frames: Frames, row: Row) -> str:

@@ -40,11 +40,6 @@ class Block:
             for item, answers in self.given.items()
         }
 
-    @property
-    def is_worded(self) -> bool:
-        """Whether any answer lacks a number of its own."""
-        return any(self.bare.values())
-
     def scale(self, own: Sequence[Scale]) -> Scale | None:
         """By the user's word, the answers' own numbers, a Categorical's order, or their meaning."""
         worded = {each.words for answers in self.given.values() for each in answers} - {""}

@@ -208,8 +208,9 @@ def _with_recoding(study: Study, table: pd.DataFrame, options: PathOptions) -> S
     codings: dict[str, str] = {}
     for block, scale in scales.items():
         whole = scale if scale in own or not scale else widest(scale, list(scales.values()))
-        recoding.scales.update({x: each for x, each in block.by_item(whole).items() if each})
-        codings |= block.coding(block.by_item(whole))
+        by_item = block.by_item(whole)
+        recoding.scales.update({x: each for x, each in by_item.items() if each})
+        codings |= block.coding(by_item)
     notes += _coding_notes(codings)
     return replace(
         study,

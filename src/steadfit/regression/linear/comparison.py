@@ -191,8 +191,8 @@ def compare_estimators(
     def fit_all(rows: np.ndarray) -> list[Any]:
         part = design if rows.all() else design.keep(rows)
         data = replace(problem.features, values=part.X, rows=None, index=None), part.Y
-        given = {"sample_weight": part.weights, "error_cov": part.covariance}
-        given |= {"intercept": intercept, "n_jobs": n_jobs, "client": client}  # type: ignore[dict-item]
+        given: dict[str, Any] = {"sample_weight": part.weights, "error_cov": part.covariance}
+        given |= {"intercept": intercept, "n_jobs": n_jobs, "client": client}
         whose = (
             {}
             if subjects is None

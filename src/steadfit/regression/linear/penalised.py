@@ -9,16 +9,13 @@ import numpy as np
 
 from steadfit.base.section import Chart
 from steadfit.base.words import brief, listing
+from steadfit.drawing import style
 from steadfit.drawing.style import Figure
 from steadfit.regression.linear import checks
 from steadfit.regression.linear.result import LinearFit
-from steadfit.regression.tuning import (
-    CHOSEN_BY,
-    Tuning,
-    alpha_grid,
-    draw_curve,
-    draw_trace,
-)
+from steadfit.regression.tuning import CHOSEN_BY, Tuning, alpha_axis, alpha_grid, draw_curve
+
+MOST_NAMED, MOST_LINES = 6, 500
 
 
 class PenalisedFit(LinearFit):
@@ -82,6 +79,22 @@ class PenalisedFit(LinearFit):
 
 
 def _draw_trace(fit: PenalisedFit) -> Figure:
-    scale, names = np.nan_to_num(fit.standardiser[:, 0]), fit.problem.features.labels
-    paths = (fit.trace(fit.alphas) * scale).T
-    return draw_trace(fit.alphas, paths, fit.slopes[:, 0] * scale, names, fit.tuning.alpha[0])
+    alphas, scale = fit.alphas, np.nan_to_num(fit.standardiser[:, 0])
+    paths = (fit.trace(alphas) * scale).T
+    order = np.argsort(-np.abs(fit.slopes[:, 0] * scale), kind="stable")
+    named = order if len(order) <= len(style.PALETTE) else order[:MOST_NAMED]
+    rest = order[len(named) :]
+    rest = rest[np.argsort(-np.abs(paths[rest]).max(axis=1), kind="stable")[:MOST_LINES]]
+    figure, axes = style.figure(height=3.8)
+    lines = np.stack([np.broadcast_to(alphas, paths[rest].shape), paths[rest]], axis=-1)
+    style.crowd(axes, lines)
+    marker = "o" if len(alphas) < 15 else None
+    for place, (j, name) in enumerate(zip(named, fit.problem.features.labels(named), strict=True)):
+        axes.plot(
+            alphas, paths[j], color=style.colour(place), marker=marker, label=style.short(name)
+        )
+    style.reference_line(axes, y=0, linestyle="-")
+    alpha_axis(axes, alphas, fit.tuning.alpha[0])
+    axes.set_ylabel("Standardised coefficient")
+    style.legend(figure)
+    return figure

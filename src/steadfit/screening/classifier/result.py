@@ -19,11 +19,9 @@ from steadfit.drawing.classes import draw_roc
 from steadfit.drawing.style import Figure
 from steadfit.screening.classifier.discriminant import CLIPPED
 from steadfit.screening.classifier.tuning import INNER_FOLDS, ClassPredictor, HeldOut, Tuned
-from steadfit.screening.indices import INDICES
 from steadfit.screening.outcomes.classes import CLASSES_DRAWN, Classes
 from steadfit.screening.result import Screening
-from steadfit.screening.scoring import ClassScorer
-from steadfit.stats.classes import confusion, roc_curve
+from steadfit.stats.classes import area_under, confusion, roc_curve
 
 
 class Classification(Result):
@@ -70,8 +68,8 @@ class Classification(Result):
 
     @cached_property
     def _aucs(self) -> np.ndarray:
-        scorer = ClassScorer(self.outcome.groups, INDICES["ad"])
-        return 0.5 + scorer.contrasts(self._log_odds).slope.diagonal()
+        odds, groups = self._log_odds, self.outcome.groups
+        return np.array([area_under(roc_curve(x, groups == k)) for k, x in enumerate(odds.T)])
 
     @property
     def _log_odds(self) -> np.ndarray:
